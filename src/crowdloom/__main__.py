@@ -1,0 +1,3 @@
+from crowdloom.cli.main import main
+
+main()

@@ -1,0 +1,52 @@
+"""crowdloom aggregate"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from crowdloom.cli import options
+
+
+def aggregate(
+    context: Context,
+    answers: options.AnswerFiles,
+    output: Annotated[
+        Path | None,
+        Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            help="A folder for all tables and the model. Without it, the labels go to standard output.",
+        ),
+    ] = None,
+    method: Annotated[str, Option(metavar="NAME", help=f"One of {options.METHOD_NAMES}.")] = "auto",
+    tasks: options.TasksFile = None,
+    sources: options.SourceFiles = None,
+    gold: options.GoldFile = None,
+    task_column: options.TaskColumn = "task",
+    worker_column: options.WorkerColumn = "worker",
+    label_column: options.LabelColumn = "label",
+    classes: options.Classes = None,
+    missing: options.Missing = None,
+    blank_label: options.BlankLabel = None,
+    exact_labels: options.ExactLabels = False,
+    repeats: options.Repeats = "share",
+    raw_csv: options.RawCsv = False,
+) -> None:
+    """Find each task's label, how sure that is, and who is good at what."""
+    from crowdloom import api
+    from crowdloom.formats.writing import check_target, write_csv
+    from crowdloom.pipeline.result import OUTPUT_FILES
+
+    if output is not None:
+        check_target(output, OUTPUT_FILES, options.input_files(context))
+    result = api.aggregate(answers, method=method, **options.table_keywords(context))
+    if output is None:
+        write_csv(result.labels, sys.stdout.buffer, raw_csv)
+    else:
+        result.save(output)
+    print(result.summary, file=sys.stderr)
+    if output is not None:
+        print(f"Wrote {', '.join(OUTPUT_FILES)} to {output}.", file=sys.stderr)

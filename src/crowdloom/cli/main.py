@@ -1,0 +1,49 @@
+"""The `crowdloom` command."""
+
+import signal
+import sys
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from crowdloom.cli.aggregate import aggregate
+from crowdloom.cli.evaluate import evaluate
+from crowdloom.cli.simulate import simulate
+from crowdloom.errors import InputError
+
+app = Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (aggregate, evaluate, simulate):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"crowdloom {version('crowdloom')}")
+        raise Exit
+
+
+@app.callback()
+def _crowdloom(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """The right labels from noisy crowd answers, and who is good at what."""
+
+
+def main() -> None:
+    if hasattr(signal, "SIGPIPE"):  # end quietly when piped into `head`
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        app(prog_name="crowdloom")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,78 @@
+"""The arguments that several commands share."""
+
+import csv
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option
+
+METHOD_NAMES = "auto, majority, awmv, zencrowd, dawid-skene, bwa, ebcc, pgm, crowdmkt"
+
+AnswerFiles = Annotated[
+    list[Path],
+    Argument(
+        metavar="ANSWERS...", help="Tables of task, worker, label: CSV, TSV, Parquet or JSON Lines."
+    ),
+]
+TasksFile = Annotated[
+    Path | None, Option("--tasks", metavar="FILE", help="A table of task, then numeric columns.")
+]
+SourceFiles = Annotated[
+    list[Path] | None,
+    Option("--source", metavar="PATH", help="A tasks table from a related domain. Repeatable."),
+]
+GoldFile = Annotated[
+    Path | None,
+    Option("--gold", metavar="FILE", help="A table of task, label: labels known to be right."),
+]
+TaskColumn = Annotated[str, Option(metavar="NAME", help="The column of task ids.")]
+WorkerColumn = Annotated[str, Option(metavar="NAME", help="The column of worker ids.")]
+LabelColumn = Annotated[str, Option(metavar="NAME", help="The column of labels.")]
+Classes = Annotated[
+    str | None,
+    Option(
+        metavar="A,B,...", help="Every allowed label, as a CSV row; it may hold ones with no votes."
+    ),
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(metavar="TEXT", help="A label that means no answer, such as NA. Repeatable."),
+]
+BlankLabel = Annotated[
+    str | None, Option(metavar="LABEL", help="Read a blank label as this one, and do not skip it.")
+]
+ExactLabels = Annotated[
+    bool,
+    Option(
+        "--exact-labels", help="Keep apart labels that differ in case, outer spaces or 1.0 for 1."
+    ),
+]
+Repeats = Annotated[
+    str,
+    Option(
+        metavar="RULE", help="A worker's answers on one task share a voice; or first, last, all."
+    ),
+]
+RawCsv = Annotated[
+    bool,
+    Option("--raw-csv", help="Neither add nor strip the apostrophe that guards against formulas."),
+]
+
+
+def table_keywords(context: Context) -> dict[str, Any]:
+    """The command's options that `aggregate` and `evaluate` take under the same names."""
+    from dataclasses import fields
+
+    from crowdloom.api import TableOptions
+
+    names = ["tasks", "sources", "gold", *(field.name for field in fields(TableOptions))]
+    keywords = {name: context.params[name] for name in names if context.params[name] is not None}
+    if "classes" in keywords:
+        keywords["classes"] = next(csv.reader([keywords["classes"]], skipinitialspace=True))
+    return keywords
+
+
+def input_files(context: Context) -> list[Path]:
+    given = [context.params.get(name) for name in ("tasks", "gold", "truth")]
+    given += [*context.params.get("answers", ()), *(context.params.get("sources") or ())]
+    return [Path(path) for path in given if path is not None]

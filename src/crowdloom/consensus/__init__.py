@@ -1,0 +1,1 @@
+"""The aggregation models, one to a file. They see arrays only."""

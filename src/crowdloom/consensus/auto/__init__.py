@@ -1,0 +1,1 @@
+"""The default method. `model` is the place to start reading."""

@@ -1,0 +1,119 @@
+"""`auto`: two readings of the answers, weighed by how well they predict held-out answers."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from crowdloom.consensus.auto.held_out import HeldOut
+from crowdloom.consensus.auto.readings import Reading, plain_reading, tricky_reading
+from crowdloom.consensus.fit import Fit, stack
+from crowdloom.consensus.grid import Crowd, Sheet
+from crowdloom.consensus.start import led_by_gold
+from crowdloom.data.answers import Answers
+from crowdloom.data.arrays import Floats, softmax, totals
+from crowdloom.driver.blocks import Blocks
+
+# Correlations between the errors on a task, equally likely beforehand. The first means none.
+CORRELATIONS = (0.005, 0.04, 0.1, 0.2, 0.4)
+RULED_OUT = 0.05
+WEIGHTS = np.linspace(0, 1, 41)
+DOUBT = 2.2
+DOUBT_POWER = 0.4
+BEST_WORKERS = 0.9  # the quantile of accuracy, by answers given
+
+
+@dataclass(frozen=True)
+class Auto:
+    """Chooses everything from the answers.
+
+    1. Fit the plain reading: a shrunken confusion matrix a worker, and independent errors.
+    2. Ask the held-out answers whether errors on a task go together. If not, stop there.
+    3. Fit the tricky reading, and give it the weight w that best predicts held-out answers.
+    4. log P(class) = ((1 − w) · log plain + w · log tricky) / (1 + ρ · Σ skill²), summed over
+       the task's workers. ρ discounts agreement, and grows with the best workers' error rate.
+    """
+
+    name: ClassVar[str] = "auto"
+
+    def fit(self, answers: Answers) -> Fit:
+        crowd = led_by_gold(Crowd.of(answers, kinds=2))
+        plain = plain_reading(crowd)
+        held_out = crowd.sheets.map(lambda sheet: (sheet, HeldOut.of(crowd, sheet, plain)))
+        shared = _chance_of_shared_errors(held_out)
+        if shared < RULED_OUT:
+            note = "Errors look independent, so every answer counts in full."
+            return _pooled(crowd, [(1.0, plain)], None, (_habits(plain), note))
+
+        tricky = tricky_reading(crowd, plain)
+        weight = shared * _weight_of(tricky, crowd, held_out)
+        readings = [pair for pair in ((1 - weight, plain), (weight, tricky)) if pair[0] > 0]
+        accuracy = sum(
+            w * r.profiles.accuracy(r.profiles.hits, r.profiles.seen) for w, r in readings
+        )
+        skill = (np.asarray(accuracy) * answers.n_classes - 1) / (answers.n_classes - 1)
+        # Where even the best workers err, the tasks themselves are unclear.
+        given = plain.profiles.seen[0] + 1e-9
+        best = np.quantile(accuracy, BEST_WORKERS, weights=given, method="inverted_cdf")
+        doubt = shared * DOUBT * (1 - best) ** DOUBT_POWER
+        note = (
+            f"Errors {'go' if shared > 1 - RULED_OUT else 'may go'} together on some tasks, so the "
+            f"model of tricky tasks has weight {weight:.2f}, and agreement is discounted by {doubt:.2f}."
+        )
+        return _pooled(crowd, readings, doubt * skill**2, (_habits(plain), note))
+
+
+def _chance_of_shared_errors(held_out: Blocks[tuple[Sheet, HeldOut]]) -> float:
+    def scores(block: tuple[Sheet, HeldOut]) -> tuple[Floats]:
+        _, answers = block
+        return (np.array([answers.score(answers.predicted(level)) for level in CORRELATIONS]),)
+
+    chances, _ = softmax(held_out.sum(scores)[0][:, None])
+    return float(1 - chances[0, 0])
+
+
+def _weight_of(tricky: Reading, crowd: Crowd, held_out: Blocks[tuple[Sheet, HeldOut]]) -> float:
+    """The posterior mean of the tricky reading's share in a mixture of the two predictions."""
+
+    def scores(block: tuple[Sheet, HeldOut]) -> tuple[Floats]:
+        sheet, answers = block
+        plain, other = answers.predicted(), HeldOut.of(crowd, sheet, tricky).predicted()
+        return (np.array([answers.score(plain + weight * (other - plain)) for weight in WEIGHTS]),)
+
+    chances, _ = softmax(held_out.sum(scores)[0][:, None])
+    return float(WEIGHTS @ chances[:, 0])
+
+
+def _pooled(
+    crowd: Crowd,
+    readings: list[tuple[float, Reading]],
+    doubt: Floats | None,
+    notes: tuple[str, ...],
+) -> Fit:
+    """Pool the readings. Each answer adds its worker's `doubt` to its task's discount."""
+    shares = sum(weight * reading.tables.class_shares for weight, reading in readings)
+
+    def rows(sheet: Sheet) -> csr_array:
+        answers = sheet.answers
+        scores = np.asarray(
+            sum(weight * reading.class_scores(sheet) for weight, reading in readings)
+        )
+        if doubt is not None:
+            scores /= 1 + totals(
+                answers.task, answers.weight * doubt[answers.worker], answers.n_tasks
+            )
+        return sheet.rows(softmax(scores)[0], np.asarray(shares))
+
+    objectives = sum((reading.objectives for _, reading in readings), ())
+    converged = all(reading.converged for _, reading in readings)
+    return Fit(stack(crowd.sheets.collect(rows)), objectives, converged, notes=notes)
+
+
+def _habits(plain: Reading) -> str:
+    if not plain.profiles.seen.any():
+        return "No task has two answers or gold, so the workers' skill is assumed, not measured."
+    if plain.shrinkage > 200:
+        return "One accuracy describes each worker well."
+    answers = max(1, round(plain.shrinkage))
+    return f"Workers differ by class: a worker's own habits lead after about {answers} answers on a class."

@@ -1,0 +1,127 @@
+"""The worker model of `auto`: crowd, worker, kind of task, confusion row, each shrunk to the last.
+
+For worker j on a task of class k and kind m:
+
+    accuracy      a_j  = (hits + 3 · the crowd's accuracy + 0.5 / K) / (answers + 3.5)
+    on kind m     a_jm = (hits on m + 20 · a_j) / (answers on m + 20)
+    expectation   b_l  = a_jm if l = k; else 1 − a_jm, split as the crowd splits its errors on k
+    P(l | k, m)        = (count of l in the row + s · b_l) / (count of the row + s)
+
+The answer being weighed is left out of these counts, so that it cannot vouch for itself.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdloom.consensus.grid import Grid
+from crowdloom.consensus.tables import Counts
+from crowdloom.data.arrays import Floats, Ints, totals
+
+# Imagined answers behind each level of the model.
+LIKE_THE_CROWD = 3.0
+GUESSED = 0.5  # so that a newcomer may err even in a crowd that never has
+ON_EACH_KIND = 20.0
+OF_EACH_ERROR = 2.5
+OF_THE_CROWD = 2.0
+
+MOST_SHRINKAGE = 1e4
+
+
+class LeftOut(NamedTuple):
+    """Answers to weigh, with the belief that each adds to each of its n entries."""
+
+    worker: Ints  # of each answer
+    entry: Ints | slice  # n
+    answer: Ints  # n: whose entry it is
+    belief: Floats  # kinds × n
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """All that the counts say of the crowd and its workers."""
+
+    grid: Grid
+    entries: Floats  # kinds × entries
+    rows: Floats  # kinds × rows
+    hits: Floats  # kinds × workers
+    seen: Floats  # kinds × workers
+    pairs: Floats  # the crowd's count of each (label, class)
+    errors: Floats  # the crowd's wrong answers on each class
+
+    @classmethod
+    def of(cls, grid: Grid, counts: Counts) -> "Profiles":
+        entries = grid.named(counts.entries)
+        pooled = entries.sum(axis=0)
+        return cls(
+            grid,
+            entries,
+            rows=grid.row_totals(entries),
+            hits=grid.hits(entries),
+            seen=totals(grid.worker, counts.entries, grid.n_workers),
+            pairs=totals(grid.pair, pooled, 0),
+            errors=totals(grid.truth, pooled * ~grid.right, grid.n_classes + 1),
+        )
+
+    def accuracy(self, hits: Floats, seen: Floats) -> Floats:
+        """a_j, from kinds × workers counts."""
+        chance = 1 / self.grid.n_classes
+        crowd = _shrunk(self.hits.sum(), self.seen.sum(), (1 + chance) / 2, OF_THE_CROWD)
+        imagined = LIKE_THE_CROWD + GUESSED
+        newcomer = (LIKE_THE_CROWD * crowd + GUESSED * chance) / imagined
+        return _shrunk(hits.sum(axis=0), seen.sum(axis=0), newcomer, imagined)
+
+    def expected(self, out: LeftOut) -> Floats:
+        """b: the chance of each entry's label from the worker's accuracy alone."""
+        grid, n_answers = self.grid, len(out.worker)
+        right = grid.right[out.entry]
+        own_hits = totals(out.answer, out.belief * right, n_answers)
+        hits = (self.hits.take(out.worker, axis=1) - own_hits).clip(0)
+        seen = self.seen.take(out.worker, axis=1) - totals(out.answer, out.belief, n_answers)
+        accuracy = self.accuracy(hits, seen)[None]
+        if len(hits) > 1:
+            accuracy = _shrunk(hits, seen, accuracy, ON_EACH_KIND)
+        accuracy = accuracy.take(out.answer, axis=1)
+        own = grid.named(out.belief.sum(axis=0), out.entry)
+        pairs, errors = self.pairs[grid.pair[out.entry]], self.errors[grid.truth[out.entry]]
+        others = grid.n_classes - 1
+        error_share = _shrunk(
+            pairs - own, (errors - own).clip(0), 1 / others, OF_EACH_ERROR * others
+        )
+        return np.where(right, accuracy, (1 - accuracy) * error_share)
+
+    def chances(self, out: LeftOut, expected: Floats, shrinkage: float) -> Floats:
+        """P(label | class, kind) for each entry."""
+        own = self.grid.named(out.belief, out.entry)
+        count = (self.entries[:, out.entry] - own).clip(0)
+        row = (self.rows.take(self.grid.row[out.entry], axis=1) - own).clip(0)
+        return _shrunk(count, row, expected, shrinkage)
+
+    def measured_shrinkage(self, squares: Floats, expected: Floats) -> float:
+        """The s at which rows drawn from Dirichlet(s · b) would stray from b as far as these do.
+
+        Two answers in one row are both l with chance b_l² + r · b_l(1 − b_l), where r ≈ 1/s.
+        Divide by b_l and sum over l, and the mean is 1 + (K − 1) · r.
+        """
+        grid, squares = self.grid, self.grid.named(squares)
+        count, rows = self.entries[0], self.rows[0]
+        # Pairs are counted as (Σq)² − Σq², and weighed so that each row counts by its length.
+        same_label = ((count**2 - squares) / (expected[0] * (rows + 1)[grid.row])).sum()
+        any_labels = ((rows**2 - grid.row_totals(squares)) / (rows + 1)).sum()
+        spread = (same_label - any_labels) / ((any_labels + OF_THE_CROWD) * (grid.n_classes - 1))
+        return float(1 / np.clip(spread, 1 / MOST_SHRINKAGE, 1))
+
+
+def typical_answers(grid: Grid, counts: Counts) -> LeftOut:
+    """One average answer of each cell. Leaving that out keeps a round to sparse products.
+
+    It is exact where it matters most: for a cell with a single answer.
+    """
+    in_cell = totals(grid.cell, counts.entries.sum(axis=0), grid.n_cells)
+    belief = counts.entries / in_cell.clip(1)[grid.cell]
+    return LeftOut(grid.cell_worker, slice(None), grid.cell, belief)
+
+
+def _shrunk(hits: Floats, seen: Floats, toward: Floats | float, imagined: float) -> Floats:
+    return (hits + imagined * toward) / (seen + imagined)

@@ -1,0 +1,161 @@
+"""CrowdMKT's crowd model (Han, Tu, Yu, Wang and Domeniconi, IJCAI 2020, Eq. 4 to 11).
+
+With z a task's features and a 1 appended for the intercepts:
+
+    P(class = k | z)        = softmax(Rᵀz)_k,  R ~ N(0, 1/τ)                    Eq. 4, 5
+    quality of worker w     = sigmoid(z · e_w)                                  Eq. 6, 7
+    P(label | class, z, w)  = quality if they agree, else (1 − quality)/(K − 1)   Eq. 8
+
+R is (d + 1) × classes and the expertise is workers × (d + 1). The paper has no intercepts and
+no prior on e_w. Ours is N(0, 1/τ), with the intercept centred on a fair worker.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from crowdloom.consensus.fit import Fit, answer_blocks, as_rows, stack, vote_shares
+from crowdloom.data.answers import NO_GOLD, Answers
+from crowdloom.data.arrays import Floats, softmax
+from crowdloom.driver.blocks import Blocks
+from crowdloom.driver.rounds import Stopping, iterate
+from crowdloom.errors import require
+
+STEPS_A_ROUND = 15  # of L-BFGS; each starts from the last round's parameters
+
+
+class Parameters(NamedTuple):
+    class_weights: Floats
+    expertise: Floats
+
+    def flat(self) -> Floats:
+        return np.concatenate([self.class_weights.ravel(), self.expertise.ravel()])
+
+    def reshaped(self, flat: Floats) -> "Parameters":
+        weights, expertise = np.split(flat, [self.class_weights.size])
+        return Parameters(
+            weights.reshape(self.class_weights.shape), expertise.reshape(self.expertise.shape)
+        )
+
+
+class Believed(NamedTuple):
+    """A block of answers with beliefs (classes × tasks) about its tasks."""
+
+    answers: Answers
+    beliefs: Floats
+    evidence: float = 0.0
+
+
+def with_intercept(features: Floats) -> Floats:
+    return np.column_stack([features, np.ones(len(features))])
+
+
+def class_prior(class_weights: Floats, features: Floats) -> Floats:
+    """Eq. 4, classes × tasks."""
+    return softmax(class_weights.T @ features.T)[0]
+
+
+def log_quality(skill: Floats) -> Floats:
+    """The logarithm of Eq. 7, where `skill` is z · e_w."""
+    return -np.logaddexp(0, -skill)
+
+
+@dataclass(frozen=True)
+class ExpertiseModel:
+    """EM, with L-BFGS in the M-step. The answers' features must end with a column of ones."""
+
+    name: ClassVar[str] = "expertise"
+    tau: float = 1.0
+    rounds: int = 100
+    tolerance: float = 1e-5
+
+    def __post_init__(self) -> None:
+        require(self.tau > 0, f"tau must be above 0, not {self.tau}")
+
+    def fit(self, answers: Answers) -> Fit:
+        width = _features(answers).shape[1]
+        blocks = answer_blocks(answers, max(width, answers.n_classes))
+        centre = Parameters(
+            np.zeros((width, answers.n_classes)), np.zeros((answers.n_workers, width))
+        )
+        # Halfway from chance to perfect: odds of (K + 1) to (K − 1).
+        centre.expertise[:, -1] = np.log((answers.n_classes + 1) / (answers.n_classes - 1))
+
+        def step(
+            state: tuple[Parameters, Blocks[Believed]],
+        ) -> tuple[tuple[Parameters, Blocks[Believed]], float]:
+            parameters = self._maximise(*state, centre)
+            believed = blocks.map(lambda block: expect(block, parameters))
+            (evidence,) = believed.sum(lambda block: (block.evidence,))
+            offset = parameters.flat() - centre.flat()
+            return (parameters, believed), (evidence - self.tau / 2 * offset @ offset) / len(
+                answers
+            )
+
+        start = (centre, blocks.map(lambda block: Believed(block, vote_shares(block))))
+        run = iterate(step, start, Stopping(self.rounds, self.tolerance), "Fitting the crowd model")
+        parameters, believed = run.state
+        rows = stack(believed.collect(lambda block: as_rows(block.beliefs)))
+        return Fit(rows, run.objectives, run.converged, parameters._asdict())
+
+    def _maximise(
+        self, start: Parameters, blocks: Blocks[Believed], centre: Parameters
+    ) -> Parameters:
+        from scipy.optimize import minimize
+
+        def loss(flat: Floats) -> tuple[float, Floats]:
+            parameters, offset = start.reshaped(flat), flat - centre.flat()
+            value, gradient = blocks.sum(lambda block: expected_likelihood(block, parameters))
+            return float(self.tau / 2 * offset @ offset - value), self.tau * offset - gradient
+
+        options = {"maxiter": STEPS_A_ROUND}
+        return start.reshaped(
+            minimize(loss, start.flat(), jac=True, method="L-BFGS-B", options=options).x
+        )
+
+
+def expect(answers: Answers, parameters: Parameters) -> Believed:
+    """The E-step, Eq. 10."""
+    scores = parameters.class_weights.T @ _features(answers).T
+    scores -= softmax(scores.copy())[1]
+    skill = _skill(answers, parameters.expertise)
+    # Eq. 8: every class gets log P(wrong); the one named gets log P(right) − log P(wrong) more.
+    log_others = np.log(answers.n_classes - 1)
+    np.add.at(scores, (answers.label, answers.task), answers.weight * (skill + log_others))
+    ruled_out = (answers.gold != NO_GOLD) & (np.arange(answers.n_classes)[:, None] != answers.gold)
+    scores[ruled_out] = -np.inf
+    beliefs, evidence = softmax(scores)
+    all_wrong = answers.weight @ (log_quality(-skill) - log_others)
+    return Believed(answers, beliefs, float(evidence.sum() + all_wrong))
+
+
+def expected_likelihood(block: Believed, parameters: Parameters) -> tuple[float, Floats]:
+    """Eq. 11 without its constants and priors, and its gradient."""
+    answers, features = block.answers, _features(block.answers)
+    # A task with neither answers nor gold adds nothing to the likelihood, and would slow EM.
+    informative = (answers.voices > 0) | (answers.gold != NO_GOLD)
+    scores = parameters.class_weights.T @ features.T
+    prior, normaliser = softmax(scores.copy())
+    value = np.vdot(block.beliefs * informative, scores - normaliser)
+    by_class = ((block.beliefs - prior) * informative @ features).T
+
+    skill, right = _skill(answers, parameters.expertise), block.beliefs[answers.label, answers.task]
+    log_right = log_quality(skill)
+    value += answers.weight @ (log_right - (1 - right) * skill)  # log σ(−s) = log σ(s) − s
+    surprise = answers.weight * (right - np.exp(log_right))
+    shape = (answers.n_workers, answers.n_tasks)
+    by_worker = csr_array((surprise, (answers.worker, answers.task)), shape) @ features
+    return float(value), Parameters(by_class, by_worker).flat()
+
+
+def _skill(answers: Answers, expertise: Floats) -> Floats:
+    """Eq. 6 for each answer."""
+    return np.einsum("ad,ad->a", _features(answers)[answers.task], expertise[answers.worker])
+
+
+def _features(answers: Answers) -> Floats:
+    if answers.features is None:
+        raise ValueError("the expertise model needs task features")
+    return answers.features

@@ -1,0 +1,1 @@
+"""Immutable integer-coded answers and features, with their id vocabularies."""

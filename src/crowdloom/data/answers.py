@@ -1,0 +1,93 @@
+"""Answers as integer arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from crowdloom.data.arrays import Bools, Floats, Ints, totals
+
+NO_GOLD = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Distinct (task, worker, label) rows in sorted order, so the input's order leaves no trace.
+
+    `weight` is a row's share of its worker's one voice on that task. `gold` and `features`
+    have one row a task, and a task may have no answers.
+    """
+
+    task: Ints
+    worker: Ints
+    label: Ints
+    weight: Floats
+    gold: Ints
+    n_workers: int
+    n_classes: int
+    features: Floats | None = None
+
+    @classmethod
+    def from_rows(
+        cls,
+        task: Ints,
+        worker: Ints,
+        label: Ints,
+        *,
+        shape: tuple[int, int, int],
+        share_voice: bool = True,
+    ) -> "Answers":
+        """Code rows that may repeat. `shape` counts the tasks, workers and classes."""
+        n_tasks, n_workers, n_classes = shape
+        keys = (task.astype(np.int64) * n_workers + worker) * n_classes + label
+        keys.sort()
+        first = np.flatnonzero(np.diff(keys, prepend=-1))
+        weight = np.diff(first, append=len(keys)).astype(float)
+        voice, label = np.divmod(keys[first], n_classes)
+        if share_voice:
+            speaker = np.cumsum(np.diff(voice, prepend=-1) > 0)
+            weight /= np.bincount(speaker, weight)[speaker]
+        task, worker = np.divmod(voice, n_workers)
+        codes = (column.astype(np.int32) for column in (task, worker, label))
+        task, worker, label = codes
+        return cls(task, worker, label, weight, np.full(n_tasks, NO_GOLD), n_workers, n_classes)
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.gold)
+
+    @cached_property
+    def voices(self) -> Floats:
+        """How many workers answered each task."""
+        return totals(self.task, self.weight, self.n_tasks).round()
+
+    @cached_property
+    def checkable(self) -> Bools:
+        """The tasks on which an answer can be checked, against a second one or against gold."""
+        return np.asarray(self.voices + (self.gold != NO_GOLD) >= 2)
+
+    def votes(self) -> csr_array:
+        """The voices for each class, tasks × classes."""
+        shape = (self.n_tasks, self.n_classes)
+        return csr_array((self.weight, (self.task, self.label)), shape=shape)
+
+    def each_label_once(self) -> "Answers":
+        """Count each of a worker's conflicting repeats as a whole answer."""
+        return replace(self, weight=np.ones(len(self)))
+
+    def between(self, start: int, stop: int) -> "Answers":
+        """The tasks from `start` up to `stop`, numbered again from zero."""
+        rows = slice(*np.searchsorted(self.task, np.array([start, stop], self.task.dtype)))
+        return replace(
+            self,
+            task=self.task[rows] - start,
+            worker=self.worker[rows],
+            label=self.label[rows],
+            weight=self.weight[rows],
+            gold=self.gold[start:stop],
+            features=None if self.features is None else self.features[start:stop],
+        )

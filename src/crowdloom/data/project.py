@@ -1,0 +1,34 @@
+"""Everything known about a labelling project before a model is fitted."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from crowdloom.data.answers import Answers
+from crowdloom.data.arrays import Ints
+from crowdloom.data.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """The columns that describe some tasks, one row a task. `name` is for messages."""
+
+    name: str
+    columns: pl.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """`content_tasks` has the task code of each row of `content`.
+
+    `notes` say what was skipped or merged while reading.
+    """
+
+    answers: Answers
+    tasks: Vocabulary
+    workers: Vocabulary
+    classes: Vocabulary
+    content: Content | None = None
+    content_tasks: Ints | None = None
+    sources: tuple[Content, ...] = ()
+    notes: tuple[str, ...] = ()

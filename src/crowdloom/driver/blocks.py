@@ -1,0 +1,60 @@
+"""Data held as blocks of whole tasks. Models ask for sums over them and never hold all rows."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+Block = TypeVar("Block")
+Value = TypeVar("Value")
+Sums = TypeVar("Sums", bound=tuple[Any, ...])
+
+# Numbers in a block's largest array. It ignores the core count, so all machines sum alike.
+BLOCK_SIZE = 1 << 21
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+@dataclass(frozen=True)
+class Blocks(Generic[Block]):
+    """Blocks in memory, worked on by threads: NumPy and SciPy release the interpreter lock."""
+
+    parts: Sequence[Block]
+
+    def map(self, derive: Callable[[Block], Value]) -> "Blocks[Value]":
+        return Blocks(list(self._apply(derive)))
+
+    def sum(self, measure: Callable[[Block], Sums]) -> Sums:
+        """Add up, field by field, the tuple that `measure` gives for each block."""
+        results = self._apply(measure)
+        total: Any = next(results)
+        for result in results:
+            total = tuple(left + right for left, right in zip(total, result, strict=True))
+        return total  # type: ignore[no-any-return]
+
+    def collect(self, extract: Callable[[Block], Value]) -> list[Value]:
+        """One value a block, in task order."""
+        return list(self._apply(extract))
+
+    def _apply(self, function: Callable[[Block], Value]) -> Iterator[Value]:
+        if len(self.parts) == 1:
+            yield function(self.parts[0])
+            return
+        # A few at a time, so that results waiting to be added cannot fill the memory.
+        for start in range(0, len(self.parts), 2 * THREADS):
+            yield from _pool(os.getpid()).map(function, self.parts[start : start + 2 * THREADS])
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool a process: a forked child does not inherit its parent's threads."""
+    return ThreadPoolExecutor(THREADS, thread_name_prefix=f"crowdloom-{process}")
+
+
+def spans(start: int, stop: int, size: Callable[[int, int], float]) -> list[tuple[int, int]]:
+    """Halve the range of tasks until `size(start, stop)` of each part fits a block."""
+    if stop - start <= 1 or size(start, stop) <= BLOCK_SIZE:
+        return [(start, stop)]
+    middle = (start + stop) // 2
+    return spans(start, middle, size) + spans(middle, stop, size)

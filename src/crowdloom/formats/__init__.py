@@ -1,0 +1,1 @@
+"""Files and frames to tables, tables to a project, and tables back to files."""

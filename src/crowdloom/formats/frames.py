@@ -1,0 +1,61 @@
+"""The caller's data frames in, and the same kind of frame out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from crowdloom.errors import InputError
+
+
+def to_polars(frame: Any, name: str) -> pl.DataFrame:
+    if isinstance(frame, pl.DataFrame):
+        return frame
+    if isinstance(frame, pl.LazyFrame):
+        return frame.collect()
+    import narwhals as nw
+
+    try:
+        wrapped = nw.from_native(frame, eager_only=True)
+    except TypeError:
+        kind = type(frame).__name__
+        raise InputError(f"{name}: expected a path or a data frame, not a {kind}") from None
+    except nw.exceptions.DuplicateError:
+        raise InputError(f"{name}: two columns have the same name") from None
+    return pl.DataFrame({str(column.name): _column(column) for column in wrapped.iter_columns()})
+
+
+def _column(column: Any) -> pl.Series:
+    try:
+        converted: pl.Series = column.rename("values").to_polars()
+    except (ImportError, TypeError, ValueError, OverflowError):
+        # Without pyarrow, or with numbers and text in one column, only Python objects get across.
+        cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
+        values = [None if missing else value for value, missing in cells]
+        if len({type(value) for value in values if value is not None}) > 1:
+            values = [None if value is None else str(value) for value in values]
+        return pl.Series(values)
+    return converted
+
+
+@dataclass(frozen=True)
+class FrameKind:
+    """The library whose frames the caller uses. Paths give polars frames."""
+
+    library: str = "polars"
+
+    @classmethod
+    def of(cls, table: object) -> "FrameKind":
+        libraries = {kind.__module__.partition(".")[0] for kind in type(table).__mro__}
+        return cls(next(iter(libraries & {"pandas", "pyarrow"}), "polars"))
+
+    def convert(self, frame: pl.DataFrame) -> Any:
+        if self.library == "polars":
+            return frame
+        import narwhals as nw
+
+        # By way of NumPy, which unlike Arrow is always installed.
+        columns = {column.name: column.to_numpy(writable=True) for column in frame}
+        return nw.from_dict(
+            columns, backend=nw.Implementation.from_string(self.library)
+        ).to_native()

@@ -1,0 +1,190 @@
+"""Answers, gold and tasks tables, checked and coded as one project."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from crowdloom.data.answers import NO_GOLD, Answers
+from crowdloom.data.arrays import Ints
+from crowdloom.data.project import Content, Project
+from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text, join
+from crowdloom.errors import InputError, require
+from crowdloom.formats.labels import coded_labels, find_classes, label_key, with_labels
+from crowdloom.formats.options import TableOptions
+from crowdloom.formats.reading import TableLike, read_table
+from crowdloom.formats.table import Table, is_blank, matching
+from crowdloom.wording import counted, quoted, some
+
+
+def read_project(
+    answers: Sequence[TableLike],
+    tasks: TableLike | None,
+    sources: Sequence[TableLike],
+    gold: TableLike | None,
+    options: TableOptions,
+) -> Project:
+    require(len(answers) > 0, "no answers table was given")
+    require(tasks is not None or not sources, "a source needs the project's own tasks table too")
+    read = [read_table(source, "answers", options, "task", "worker", "label") for source in answers]
+    tables = [_answer_rows(table, options) for table in read]
+    n_rows = sum(len(table.frame) for table in tables)
+    require(n_rows > 0, f"{read[0].name}: no answers: no row below the header has a label")
+    known = None if gold is None else read_labelled(gold, "gold", options)
+
+    classes = find_classes(tables, known, options)
+    label = np.concatenate(
+        [coded_labels(t, classes.vocabulary, options.exact_labels) for t in tables]
+    )
+    task_ids, task = _coded(tables, "task")
+    worker_ids, worker = _coded(tables, "worker")
+    notes = list(classes.notes)
+    if blanks := sum(len(table.frame) for table in read) - n_rows:
+        notes.append(f"Skipped {counted(blanks, 'row')} with a blank label.")
+    # Such a task has no answer, but its owner still expects a row for it.
+    asked = [t.frame["task"].filter(~is_blank(t.frame["task"])) for t in read] if blanks else []
+    all_tasks = task_ids.extended(join(asked)) if asked else task_ids
+    described = None if tasks is None else read_tasks(tasks, "tasks", options)
+    for table in filter(None, (described, known)):
+        all_tasks = all_tasks.extended(table.frame["task"])
+    if described is not None:
+        notes += _overlap(described, task_ids)
+
+    shape = (len(all_tasks), len(worker_ids), len(classes.vocabulary))
+    require(np.prod(shape, dtype=float) < 2**63, "too many tasks, workers and classes at once")
+    coded, repeats = _one_voice(task, worker, label, shape, options)
+    if known is not None:
+        coded, gold_note = _with_gold(coded, known, all_tasks, classes.vocabulary, options)
+        notes.append(gold_note)
+    return Project(
+        coded,
+        all_tasks,
+        worker_ids,
+        classes.vocabulary,
+        content=None if described is None else content_of(described),
+        content_tasks=None if described is None else all_tasks.codes(described.frame["task"]),
+        sources=tuple(_source(s, f"source {n}", options) for n, s in enumerate(sources, 1)),
+        notes=(*notes, *repeats),
+    )
+
+
+def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
+    """A gold or truth table, with one row for each task that has a label."""
+    table = with_labels(
+        read_table(source, what, options, "task", "label"), replace(options, blank_label=None)
+    )
+    require(len(table.frame) > 0, f"{table.name}: no row below the header has a label")
+    table.refuse(is_blank(table.frame["task"]), "the task is blank")
+    labels = as_text(table.frame["label"])
+    keys = {name: label_key(name, options.exact_labels) for name in labels.unique()}
+    pairs = pl.DataFrame({"task": table.frame["task"], "key": labels.replace_strict(keys)})
+    table = table.where(pairs.select(pl.struct(pl.all()).is_first_distinct()).to_series())
+    if clash := _first_repeat(table):
+        first, second = clash
+        raise table.error(
+            second,
+            f"the {what} contradicts itself: task {quoted(table.frame[second, 'task'])} is "
+            f"{quoted(table.frame[second, 'label'])} here, but "
+            f"{quoted(table.frame[first, 'label'])} in row {table.rows[first]}",
+        )
+    return table
+
+
+def read_tasks(source: TableLike, what: str, options: TableOptions) -> Table:
+    """A tasks table, with one row a task."""
+    table = read_table(source, what, options, "task")
+    require(len(table.frame) > 0, f"{table.name}: no rows below the header")
+    table.refuse(is_blank(table.frame["task"]), "the task is blank")
+    if table.frame["task"].is_duplicated().any():
+        table = table.where(table.frame.hash_rows().is_first_distinct())
+    if clash := _first_repeat(table):
+        first, second = clash
+        task = quoted(table.frame[second, "task"])
+        raise table.error(second, f"task {task} has other content in row {table.rows[first]}")
+    return table
+
+
+def content_of(table: Table) -> Content:
+    return Content(table.name, table.frame.drop("task"))
+
+
+def no_match(table: Table, tasks: Vocabulary) -> InputError:
+    return InputError(
+        f"{table.name}: none of its tasks has an answer. Its ids look like "
+        f"{quoted(table.frame[0, 'task'])}, those of the answers like {quoted(tasks.values[0])}."
+    )
+
+
+def _source(source: TableLike, what: str, options: TableOptions) -> Content:
+    table = read_table(source, what, options)
+    require(len(table.frame) > 0, f"{table.name}: no rows below the header")
+    return Content(table.name, table.frame)
+
+
+def _answer_rows(table: Table, options: TableOptions) -> Table:
+    table = with_labels(table, options)
+    for role in ("task", "worker"):
+        table.refuse(is_blank(table.frame[role]), f"there is a label, but the {role} is blank")
+    for place in matching(table.frame.columns, ["question"]):
+        # Some exports repeat each task's own wording under this name, which is harmless.
+        asked = table.frame.select("task", question=pl.nth(place)).unique()
+        require(
+            not asked["task"].is_duplicated().any(),
+            f"{table.name}: the question column gives a task several questions. "
+            "Aggregate one question at a time.",
+        )
+    return replace(table, frame=table.frame.select("task", "worker", "label"))
+
+
+def _coded(tables: list[Table], role: str) -> tuple[Vocabulary, Ints]:
+    column = join([table.frame[role] for table in tables])
+    vocabulary = Vocabulary.of(column)
+    return vocabulary, vocabulary.codes(column)
+
+
+def _first_repeat(table: Table) -> tuple[int, int] | None:
+    """The rows where a task first appears for a second time, and appeared before."""
+    tasks = table.frame["task"]
+    again = (~tasks.is_first_distinct()).arg_true()
+    return ((tasks == tasks[again[0]]).arg_true()[0], again[0]) if len(again) else None
+
+
+def _overlap(described: Table, answered: Vocabulary) -> list[str]:
+    matched = np.count_nonzero(answered.codes(described.frame["task"]) != UNKNOWN)
+    if not matched:
+        raise no_match(described, answered)
+    lacking = len(answered) - int(matched)
+    return [f"{described.name} lacks {counted(lacking, 'answered task')}."] if lacking else []
+
+
+def _one_voice(
+    task: Ints, worker: Ints, label: Ints, shape: tuple[int, int, int], options: TableOptions
+) -> tuple[Answers, list[str]]:
+    n_rows = len(task)
+    if options.repeats in ("first", "last"):
+        pair = pl.Series(task.astype(np.int64) * shape[1] + worker)
+        first = options.repeats == "first"
+        keep = (pair.is_first_distinct() if first else pair.is_last_distinct()).to_numpy()
+        task, worker, label = task[keep], worker[keep], label[keep]
+    answers = Answers.from_rows(
+        task, worker, label, shape=shape, share_voice=options.repeats != "all"
+    )
+    repeats = n_rows - round(answers.weight.sum())
+    if not repeats:
+        return answers, []
+    rule = "they share one voice" if options.repeats == "share" else f"the {options.repeats} counts"
+    return answers, [f"Found {counted(repeats, 'repeated answer')} by a worker on a task: {rule}."]
+
+
+def _with_gold(
+    answers: Answers, known: Table, tasks: Vocabulary, classes: Vocabulary, options: TableOptions
+) -> tuple[Answers, str]:
+    gold_tasks = tasks.codes(known.frame["task"])
+    gold = np.full(len(tasks), NO_GOLD)
+    gold[gold_tasks] = coded_labels(known, classes, options.exact_labels)
+    answered = int(np.count_nonzero(answers.voices[gold_tasks]))
+    note = f"Gold: {counted(len(gold_tasks), 'task')}, {answered:,} of them with answers."
+    if len(unvoted := np.setdiff1d(gold[gold_tasks], answers.label)):
+        note += f" Nobody voted for {some(classes.decode(unvoted).to_list())}."
+    return replace(answers, gold=gold), note

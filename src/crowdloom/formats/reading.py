@@ -1,0 +1,106 @@
+"""Any supported file or frame, as a table whose wanted columns have their standard names."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from crowdloom.data.vocabulary import as_text
+from crowdloom.errors import InputError, require
+from crowdloom.formats.delimited import read_delimited
+from crowdloom.formats.formulas import unguard
+from crowdloom.formats.frames import to_polars
+from crowdloom.formats.json_lines import read_json_lines
+from crowdloom.formats.options import TableOptions
+from crowdloom.formats.table import Table, Wanted, fold, is_blank, locate
+
+# A path, a pandas frame or a polars frame.
+TableLike = Any
+
+LARGEST_FILE = 8 << 30
+UNSUPPORTED = {".xlsx", ".xls", ".ods", ".gz", ".zip"}
+
+
+def read_table(source: TableLike, what: str, options: TableOptions, *roles: str) -> Table:
+    """Read a table with a column for each role. `what` names a frame in messages.
+
+    Empty rows, and headers repeated where files were pasted together, are dropped.
+    """
+    wanted = options.names(*roles)
+    if isinstance(source, str | os.PathLike):
+        table = _read_file(Path(source), wanted, options.raw_csv)
+    else:
+        table = Table.of(what, to_polars(source, what))
+    header = table.frame.columns
+    names = {header[place]: role for role, place in locate(table.name, header, wanted).items()}
+    shadowed = [column for column in header if column in roles and column not in names]
+    table = replace(table, frame=table.frame.drop(shadowed).rename(names))
+    for role in roles:
+        table = table.with_column(_plain(table, role))
+    if not roles:
+        return table
+    table = _without_rows_like(table, {role: name for name, role in names.items()})
+    return _without_empty_rows(table, roles)
+
+
+def _read_file(path: Path, wanted: Wanted, raw_csv: bool) -> Table:
+    name, ending = str(path), path.suffix.lower()
+    require(
+        ending not in UNSUPPORTED,
+        f"{name}: {ending} files are not read. Save it as CSV, TSV, Parquet or JSON Lines.",
+    )
+    try:
+        require(path.stat().st_size <= LARGEST_FILE, f"{name}: larger than the limit of 8 GiB")
+        # As bytes, so that polars takes no name for a pattern or an address, and pipes work.
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    require(bool(data.removeprefix(b"\xef\xbb\xbf").lstrip()), f"{name}: the file is empty")
+    if ending in {".parquet", ".pq"}:
+        try:
+            return Table.of(name, pl.read_parquet(data))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            raise InputError(f"{name}: not a whole Parquet file; it may be cut off") from None
+    if ending in {".jsonl", ".ndjson", ".json"}:
+        return read_json_lines(name, data)
+    table = read_delimited(name, data, wanted)
+    return table if raw_csv else replace(table, frame=pl.DataFrame(map(unguard, table.frame)))
+
+
+def _plain(table: Table, role: str) -> pl.Series:
+    column = table.frame[role]
+    require(
+        not (column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration)),
+        f"{table.name}: each {role} must be one value, but the column holds {column.dtype}",
+    )
+    return as_text(column) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
+
+
+def _without_rows_like(table: Table, header: dict[str, str]) -> Table:
+    if any(table.frame[role].dtype != pl.String for role in header):
+        return table
+    if not (table.frame["task"] == header["task"]).any():
+        return table
+    same = [
+        pl.col(role).str.strip_chars().str.to_lowercase() == fold(name)
+        for role, name in header.items()
+    ]
+    return table.where(~table.frame.select(pl.all_horizontal(same).fill_null(False)).to_series())
+
+
+def _without_empty_rows(table: Table, roles: tuple[str, ...]) -> Table:
+    if not is_blank(table.frame["task"]).any():
+        return table
+    # A row of a tasks table is empty only if its content is too.
+    columns = roles if len(roles) > 1 else table.frame.columns
+    blanks = pl.DataFrame([is_blank(table.frame[column]).rename(column) for column in columns])
+    return table.where(~blanks.select(pl.all_horizontal(pl.all())).to_series())
+
+
+def as_list(given: Any) -> list[Any]:
+    """Where several things are allowed, one may be given bare."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, list | tuple) else [given]

@@ -1,0 +1,79 @@
+"""A table as read, which still knows where each row came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from crowdloom.errors import InputError
+from crowdloom.wording import quoted, some
+
+# For each role, such as "task", the names that its column may have, the preferred one first.
+Wanted = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`rows` numbers the rows as the user's own editor or spreadsheet does."""
+
+    name: str
+    frame: pl.DataFrame
+    rows: pl.Series
+
+    @classmethod
+    def of(cls, name: str, frame: pl.DataFrame, first_row: int = 1) -> "Table":
+        stop = first_row + len(frame)
+        return cls(name, frame, pl.int_range(first_row, stop, dtype=pl.UInt32, eager=True))
+
+    def where(self, keep: pl.Series) -> "Table":
+        if keep.all():
+            return self
+        return Table(self.name, self.frame.filter(keep), self.rows.filter(keep))
+
+    def with_column(self, values: pl.Series) -> "Table":
+        return replace(self, frame=self.frame.with_columns(values))
+
+    def error(self, index: int, cause: str) -> InputError:
+        return InputError(f"{self.name}, row {self.rows[index]}: {cause}")
+
+    def refuse(self, bad: pl.Series, cause: str) -> None:
+        """Raise for the first bad row, if there is one."""
+        if bad.any():
+            raise self.error(bad.arg_true()[0], cause)
+
+
+def matching(header: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The columns with the first name that is present, whatever their case or outer spaces."""
+    for name in names:
+        exact = [place for place, column in enumerate(header) if column == name]
+        loose = [place for place, column in enumerate(header) if fold(column) == fold(name)]
+        if loose:
+            return exact or loose
+    return []
+
+
+def fold(name: str) -> str:
+    return name.strip().casefold()
+
+
+def locate(source: str, header: Sequence[str], wanted: Wanted) -> dict[str, int]:
+    """The position of each role's column."""
+    places = {}
+    for role, names in wanted.items():
+        found = matching(header, names)
+        if not found:
+            raise InputError(
+                f"{source}: no column {quoted(names[0])}; its columns are {some(header)}. "
+                f"Name the {role} column with --{role}-column."
+            )
+        if len(found) > 1:
+            raise InputError(f"{source}: {len(found)} columns are called {quoted(names[0])}")
+        places[role] = found[0]
+    return places
+
+
+def is_blank(values: pl.Series) -> pl.Series:
+    """Null, NaN, or text with nothing but spaces."""
+    if values.dtype == pl.String:
+        return (values.str.strip_chars_start().str.len_bytes() == 0).fill_null(True)
+    return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()

@@ -1,0 +1,1 @@
+"""A whole fit, its result, and that result saved."""

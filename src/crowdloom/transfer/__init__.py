@@ -1,0 +1,1 @@
+"""Knowledge from related domains: the shared dictionary."""
