@@ -18,7 +18,7 @@ def aggregate(
             "-o",
             "--output",
             metavar="DIR",
-            help="A folder for all tables and the model. Without it, the labels go to standard output.",
+            help="A folder for all tables and the model; or the labels go to standard output.",
         ),
     ] = None,
     method: Annotated[str, Option(metavar="NAME", help=f"One of {options.METHOD_NAMES}.")] = "auto",
@@ -35,7 +35,7 @@ def aggregate(
     repeats: options.Repeats = "share",
     raw_csv: options.RawCsv = False,
 ) -> None:
-    """Find each task's label, how sure that is, and who is good at what."""
+    """Find the labels, their confidence and the workers' skill."""
     from crowdloom import api
     from crowdloom.formats.writing import check_target, write_csv
     from crowdloom.pipeline.result import OUTPUT_FILES

@@ -1,5 +1,6 @@
 """The `crowdloom` command."""
 
+import os
 import signal
 import sys
 from typing import Annotated
@@ -40,6 +41,8 @@ def _crowdloom(
 
 
 def main() -> None:
+    # Polars' allocator otherwise keeps the pages of the parsed text all through the fit.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
     if hasattr(signal, "SIGPIPE"):  # end quietly when piped into `head`
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:

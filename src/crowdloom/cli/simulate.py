@@ -18,7 +18,7 @@ def simulate(
             "-o",
             "--output",
             metavar="DIR",
-            help="A folder for the answers, truth and workers. Without it, the answers go to standard output.",
+            help="A folder for answers, truth and workers; or the answers go to standard output.",
         ),
     ] = None,
     n_tasks: Annotated[int, Option(metavar="N", help="How many tasks.")] = 1000,

@@ -50,7 +50,7 @@ class EBCC:
             def split(sheet: Sheet) -> Floats:
                 random = np.random.default_rng([self.seed, number, sheet.first_task])
                 draws = random.exponential(size=(self.subtypes, *sheet.start.shape))
-                return np.asarray(draws / draws.sum(axis=0))
+                return draws / draws.sum(axis=0)
 
             run = run_em(crowd, maximise, first_counts(crowd, split), stopping, self.name)
             advance()

@@ -90,9 +90,8 @@ class ExpertiseModel:
             believed = blocks.map(lambda block: expect(block, parameters))
             (evidence,) = believed.sum(lambda block: (block.evidence,))
             offset = parameters.flat() - centre.flat()
-            return (parameters, believed), (evidence - self.tau / 2 * offset @ offset) / len(
-                answers
-            )
+            objective = float(evidence - self.tau / 2 * offset @ offset) / len(answers)
+            return (parameters, believed), objective
 
         start = (centre, blocks.map(lambda block: Believed(block, vote_shares(block))))
         run = iterate(step, start, Stopping(self.rounds, self.tolerance), "Fitting the crowd model")

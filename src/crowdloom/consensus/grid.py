@@ -160,8 +160,7 @@ class Crowd:
     def of(cls, answers: Answers, kinds: int = 1) -> "Crowd":
         """Lay out the answers for a model with up to `kinds` kinds of task in each class."""
         n_classes = answers.n_classes
-        pairs = answers.worker.astype(np.int64) * n_classes + answers.label
-        cells, cell = distinct(pairs, answers.n_workers * n_classes)
+        cells, cell = answers.cells()
         ends = np.searchsorted(answers.task, np.arange(answers.n_tasks + 1, dtype=np.int32))
         if n_classes <= FEW_CLASSES:
             candidates, widths = None, np.full(answers.n_tasks, n_classes)
@@ -201,7 +200,7 @@ def _candidates(answers: Answers) -> csr_array:
 
 
 def _sheet(part: Answers, first: int, cell: Ints, grid: Grid, listed: csr_array | None) -> Sheet:
-    n_tasks, cell = part.n_tasks, cell.astype(np.int32)
+    n_tasks = part.n_tasks
     if listed is None:
         classes: Ints = np.arange(grid.n_classes)[:, None]
         ends = np.searchsorted(part.task, np.arange(n_tasks + 1, dtype=np.int32)).astype(np.int32)

@@ -45,7 +45,7 @@ class Tables:
 
     @property
     def class_shares(self) -> Floats:
-        return np.asarray(self.prior.sum(axis=0) / self.prior.sum())
+        return self.prior.sum(axis=0) / self.prior.sum()
 
 
 Tally = Callable[[Sheet, Floats], Counts]

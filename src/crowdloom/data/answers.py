@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdloom.data.arrays import Bools, Floats, Ints, totals
+from crowdloom.data.arrays import Bools, Floats, Ints, distinct, totals
 
 NO_GOLD = -1
 
@@ -40,17 +40,25 @@ class Answers:
     ) -> "Answers":
         """Code rows that may repeat. `shape` counts the tasks, workers and classes."""
         n_tasks, n_workers, n_classes = shape
-        keys = (task.astype(np.int64) * n_workers + worker) * n_classes + label
+        keys = task.astype(np.int64)  # In place from here on: these are the largest arrays.
+        for bound, codes in ((n_workers, worker), (n_classes, label)):
+            keys *= bound
+            keys += codes
         keys.sort()
-        first = np.flatnonzero(np.diff(keys, prepend=-1))
-        weight = np.diff(first, append=len(keys)).astype(float)
-        voice, label = np.divmod(keys[first], n_classes)
+        weight = np.ones(len(keys))
+        if len(copies := np.flatnonzero(keys[1:] == keys[:-1]) + 1):
+            np.add.at(weight, np.searchsorted(keys, keys[copies]), 1)
+            keys, weight = np.delete(keys, copies), np.delete(weight, copies)
+        label = _split_off(keys, n_classes)
         if share_voice:
-            speaker = np.cumsum(np.diff(voice, prepend=-1) > 0)
-            weight /= np.bincount(speaker, weight)[speaker]
-        task, worker = np.divmod(voice, n_workers)
-        codes = (column.astype(np.int32) for column in (task, worker, label))
-        task, worker, label = codes
+            conflicts = np.flatnonzero(keys[1:] == keys[:-1])
+            shared = np.union1d(conflicts, conflicts + 1)
+            voice = np.unique(keys[shared], return_inverse=True)[1]
+            shares = weight[shared] / totals(voice, weight[shared], 0)[voice]
+            weight.fill(1)
+            weight[shared] = shares
+        worker = _split_off(keys, n_workers)
+        task = keys.astype(np.int32)
         return cls(task, worker, label, weight, np.full(n_tasks, NO_GOLD), n_workers, n_classes)
 
     def __len__(self) -> int:
@@ -68,7 +76,14 @@ class Answers:
     @cached_property
     def checkable(self) -> Bools:
         """The tasks on which an answer can be checked, against a second one or against gold."""
-        return np.asarray(self.voices + (self.gold != NO_GOLD) >= 2)
+        return self.voices + (self.gold != NO_GOLD) >= 2
+
+    def cells(self) -> tuple[Ints, Ints]:
+        """The (worker, label) pairs that occur, as worker × classes + label, and each answer's."""
+        pairs = self.worker.astype(np.int64)
+        pairs *= self.n_classes
+        pairs += self.label
+        return distinct(pairs, self.n_workers * self.n_classes)
 
     def votes(self) -> csr_array:
         """The voices for each class, tasks × classes."""
@@ -91,3 +106,10 @@ class Answers:
             gold=self.gold[start:stop],
             features=None if self.features is None else self.features[start:stop],
         )
+
+
+def _split_off(keys: Ints, bound: int) -> Ints:
+    """Divide the keys by `bound` in place, and give the remainders."""
+    remainders = np.empty(len(keys), np.int32)
+    np.divmod(keys, bound, out=(keys, remainders), casting="unsafe")
+    return remainders

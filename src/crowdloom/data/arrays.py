@@ -25,7 +25,7 @@ def distinct(keys: Ints, bound: int) -> tuple[Ints, Ints]:
         return np.unique(keys, return_inverse=True)
     present = np.zeros(bound, bool)
     present[keys] = True
-    return np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+    return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1)[keys]
 
 
 def ragged_range(lengths: Ints) -> tuple[Ints, Ints]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from crowdloom.data.arrays import Ints
@@ -54,10 +53,10 @@ class Vocabulary:
         return coded.to_physical().cast(pl.Int32).fill_null(UNKNOWN).to_numpy()
 
     def decode(self, codes: Ints) -> pl.Series:
-        return self.values.gather(np.asarray(codes))
+        return self.values.gather(codes)
 
     def extended(self, column: pl.Series) -> "Vocabulary":
-        """Add the values that are new; the present ones keep their codes, and if possible their type."""
+        """Add the new values. The present ones keep their codes and, if possible, their type."""
         new = column.filter(self.codes(column) == UNKNOWN)
         if self.values.dtype.is_integer():
             converted = as_text(new).cast(self.values.dtype, strict=False)

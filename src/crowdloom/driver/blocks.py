@@ -31,7 +31,7 @@ class Blocks(Generic[Block]):
         total: Any = next(results)
         for result in results:
             total = tuple(left + right for left, right in zip(total, result, strict=True))
-        return total  # type: ignore[no-any-return]
+        return total
 
     def collect(self, extract: Callable[[Block], Value]) -> list[Value]:
         """One value a block, in task order."""

@@ -32,7 +32,7 @@ class NumberEncoder:
         columns = tuple(column.name for column in target.columns if _is_numeric(column))
         require(
             bool(columns),
-            f"{target.name}: no column holds numbers; its columns are {some(target.columns.columns)}",
+            f"{target.name}: no column holds numbers: {some(target.columns.columns)}",
         )
         require(
             len(columns) <= MOST_COLUMNS,
@@ -66,12 +66,12 @@ def _parse(column: pl.Series) -> tuple[pl.Series, pl.Series]:
 def _is_numeric(column: pl.Series) -> bool:
     """Mostly numbers, in any spelling: a stray cell is then reported, not the column dropped."""
     numbers, others = _parse(column)
-    if column.dtype == pl.String and others.any():
-        return bool(
-            column.str.contains(r"^\s*[+-]?[\d.,]*\d([eE][+-]?\d+)?\s*$").sum()
-            > others.sum() / 2 + column.count() / 4
-        )
-    return numbers.count() > 0
+    if column.dtype != pl.String or not others.any():
+        return numbers.count() > 0
+    spelled = int(
+        column.filter(others).str.contains(r"^\s*[+-]?[\d.,]*\d([eE][+-]?\d+)?\s*$").sum()
+    )
+    return numbers.count() + spelled > int(others.sum()) - spelled
 
 
 def _matrix(content: Content, columns: tuple[str, ...]) -> Floats:

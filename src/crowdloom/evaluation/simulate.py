@@ -132,7 +132,7 @@ def _varied(accuracy: Floats, count: int, spread: float, random: np.random.Gener
     odds = (accuracy / (1 - accuracy))[:, None] * random.lognormal(
         0, spread, (len(accuracy), count)
     )
-    return np.asarray(odds / (1 + odds))
+    return odds / (1 + odds)
 
 
 def _features(

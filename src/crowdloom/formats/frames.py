@@ -1,5 +1,6 @@
 """The caller's data frames in, and the same kind of frame out."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,4 @@ class FrameKind:
 
         # By way of NumPy, which unlike Arrow is always installed.
         columns = {column.name: column.to_numpy(writable=True) for column in frame}
-        return nw.from_dict(
-            columns, backend=nw.Implementation.from_string(self.library)
-        ).to_native()
+        return nw.from_dict(columns, backend=sys.modules[self.library]).to_native()

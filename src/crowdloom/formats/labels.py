@@ -124,7 +124,7 @@ def _natural(name: str) -> tuple[bool, Decimal, str, str]:
 
 
 def _refuse_free_text(uses: Counter[str], answers: list[Table]) -> None:
-    """In real classes most answers repeat a label. With few answers, only sentences give it away."""
+    """With real classes most answers repeat a label. In a small table, sentences give it away."""
     once = [key for key, count in uses.items() if count == 1]
     wordy = len(once) >= 5 and sum(len(key.split()) for key in once) >= 4 * len(once)
     if len(once) > uses.total() / 2 and (len(once) > 20 or wordy):

@@ -1,6 +1,5 @@
 """Tables to files. Output appears whole or not at all."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -55,6 +54,6 @@ def write_files(folder: Path, writers: Mapping[str, Writer]) -> None:
             for name, write in writers.items():
                 write(Path(aside, name))
             for name in writers:
-                os.replace(Path(aside, name), folder / name)
+                Path(aside, name).replace(folder / name)
     except OSError as error:
         raise InputError(f"{folder}: cannot write there: {error.strerror or error}") from None

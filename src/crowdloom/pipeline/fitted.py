@@ -73,9 +73,10 @@ class Fitted:
         voices, rounds = self.answers.voices, len(self.fit.objectives)
         ending = "converged" if self.fit.converged else "not converged"
         progress = f", {ending} after {counted(rounds, 'round')}" if rounds else ""
+        classes = counted(len(self.classes), "class", "classes")
         lines = [
-            f"{counted(int(voices.sum()), 'answer')} from {counted(len(self.workers), 'worker')} on "
-            f"{counted(len(self.tasks), 'task')}, in {counted(len(self.classes), 'class', 'classes')}.",
+            f"{counted(int(voices.sum()), 'answer')} from {counted(len(self.workers), 'worker')} "
+            f"on {counted(len(self.tasks), 'task')}, in {classes}.",
             f"Method: {self.method}{progress}.",
             *self.fit.notes,
         ]

@@ -60,7 +60,7 @@ def load_model(path: Path) -> Fitted:
             about = json.loads(arrays["about"].tobytes())
             require(
                 about["format_version"] <= FORMAT_VERSION,
-                f"{path}: saved by a newer Crowdloom (format {about['format_version']}); upgrade to open it",
+                f"{path}: saved by a newer Crowdloom; upgrade to open it",
             )
             return _fitted(about, arrays)
     except InputError:

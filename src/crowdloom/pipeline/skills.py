@@ -7,7 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from crowdloom.consensus.fit import FEW_CLASSES
-from crowdloom.data.arrays import Floats, distinct, totals
+from crowdloom.data.arrays import Floats, totals
 from crowdloom.data.vocabulary import as_text
 from crowdloom.pipeline.fitted import Fitted
 
@@ -34,7 +34,7 @@ class Skills:
     @classmethod
     def of(cls, fitted: Fitted) -> "Skills":
         answers, probabilities = fitted.answers, fitted.fit.probabilities
-        right = np.asarray(probabilities[answers.task, answers.label]).clip(0, 1)
+        right = probabilities[answers.task, answers.label].clip(0, 1)
         places, shape = (answers.worker, answers.task), (answers.n_workers, answers.n_tasks)
         seen = csr_array((answers.weight, places), shape) @ probabilities
         hits = csr_array((answers.weight * right, (answers.worker, answers.label)), seen.shape)
@@ -52,7 +52,7 @@ class Skills:
         checked = answers.checkable[answers.task]
         low, high = wilson(accuracy, by_worker(checked * (2 * self.right - 1) ** 2))
         # What the worker would score by giving the same labels in a random order.
-        chance = by_worker(np.asarray(self.seen[answers.worker, answers.label])) / n**2
+        chance = by_worker(self.seen[answers.worker, answers.label]) / n**2
         columns = {
             "worker": self.fitted.workers.values,
             "answers": n.round().astype(np.int64),
@@ -61,9 +61,7 @@ class Skills:
             "accuracy_high": high,
             "guessing": _guessing(n, chance, accuracy, low, high),
         }
-        return pl.DataFrame(
-            [pl.Series(*column) for column in columns.items()] + self._class_columns()
-        )
+        return pl.DataFrame(columns).hstack(self._class_columns())
 
     def _class_columns(self) -> list[pl.Series]:
         if len(self.fitted.classes) > FEW_CLASSES:
@@ -80,7 +78,7 @@ class Skills:
         seen.sum_duplicates()
         met = seen.data >= 0.5
         worker, truth, count = seen.row[met], seen.col[met], seen.data[met]
-        hits = np.asarray(self.hits[worker, truth]) if met.any() else count
+        hits = self.hits[worker, truth] if met.any() else count
         return pl.DataFrame(
             {
                 "worker": self.fitted.workers.decode(worker),
@@ -93,8 +91,7 @@ class Skills:
     def confusions(self) -> pl.DataFrame:
         """Each worker's confusion matrix in long form, without its zeros."""
         answers, n_classes = self.fitted.answers, len(self.fitted.classes)
-        pairs = answers.worker.astype(np.int64) * n_classes + answers.label
-        cells, cell = distinct(pairs, answers.n_workers * n_classes)
+        cells, cell = answers.cells()
         gave = csr_array((answers.weight, (cell, answers.task)), (len(cells), answers.n_tasks))
         counts = (gave @ self.fitted.fit.probabilities).tocoo()
         worker, label = np.divmod(cells[counts.row], n_classes)
@@ -108,7 +105,7 @@ class Skills:
                 "truth": self.fitted.classes.decode(truth),
                 "label": self.fitted.classes.decode(label),
                 "count": count,
-                "probability": count / np.asarray(self.seen[worker, truth]),
+                "probability": count / self.seen[worker, truth],
             }
         )
 

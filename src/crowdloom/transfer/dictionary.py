@@ -86,7 +86,7 @@ def _principal_axes(gram: Floats, k: int) -> Floats:
 
     axes = eigh(gram, subset_by_index=(len(gram) - k, len(gram) - 1))[1][:, ::-1]
     # An eigenvector's sign is arbitrary; fix it so that every machine starts alike.
-    return np.asarray(axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)]))
+    return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)])
 
 
 def _improve_atoms(atoms: Floats, rows_by_codes: Floats, codes_by_codes: Floats) -> Floats:

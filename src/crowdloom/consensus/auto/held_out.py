@@ -54,7 +54,7 @@ class HeldOut:
         """The chance of each answer, if n others count as n / (1 + correlation · (n − 1))."""
         discount = 1 + correlation * (self.voices - 2).clip(0)
         beliefs, _ = softmax(self.others / discount + self.log_prior)
-        return np.asarray((beliefs * self.chance).sum(axis=(0, 1)))
+        return (beliefs * self.chance).sum(axis=(0, 1))
 
     def score(self, predicted: Floats) -> float:
         return float((self.weight * np.log(predicted)).sum())

@@ -14,13 +14,14 @@ from crowdloom.consensus.start import led_by_gold
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Floats, softmax, totals
 from crowdloom.driver.blocks import Blocks
+from crowdloom.wording import counted
 
 # Correlations between the errors on a task, equally likely beforehand. The first means none.
 CORRELATIONS = (0.005, 0.04, 0.1, 0.2, 0.4)
 RULED_OUT = 0.05
 WEIGHTS = np.linspace(0, 1, 41)
-DOUBT = 2.2
-DOUBT_POWER = 0.4
+# ρ = DOUBT · (the best workers' error rate) ^ DOUBT_POWER
+DOUBT, DOUBT_POWER = 2.0, 0.4
 BEST_WORKERS = 0.9  # the quantile of accuracy, by answers given
 
 
@@ -31,8 +32,8 @@ class Auto:
     1. Fit the plain reading: a shrunken confusion matrix a worker, and independent errors.
     2. Ask the held-out answers whether errors on a task go together. If not, stop there.
     3. Fit the tricky reading, and give it the weight w that best predicts held-out answers.
-    4. log P(class) = ((1 − w) · log plain + w · log tricky) / (1 + ρ · Σ skill²), summed over
-       the task's workers. ρ discounts agreement, and grows with the best workers' error rate.
+    4. Divide each reading's log beliefs by 1 + ρ · Σ skill², summed over the task's workers, and
+       mix them by w. ρ discounts agreement, and grows with the best workers' error rate.
     """
 
     name: ClassVar[str] = "auto"
@@ -43,25 +44,24 @@ class Auto:
         held_out = crowd.sheets.map(lambda sheet: (sheet, HeldOut.of(crowd, sheet, plain)))
         shared = _chance_of_shared_errors(held_out)
         if shared < RULED_OUT:
-            note = "Errors look independent, so every answer counts in full."
-            return _pooled(crowd, [(1.0, plain)], None, (_habits(plain), note))
+            notes = (_habits(plain), "Errors look independent, so every answer counts in full.")
+            return _mixed(crowd, [(1.0, plain)], np.zeros(answers.n_workers), notes)
 
         tricky = tricky_reading(crowd, plain)
         weight = shared * _weight_of(tricky, crowd, held_out)
-        readings = [pair for pair in ((1 - weight, plain), (weight, tricky)) if pair[0] > 0]
-        accuracy = sum(
-            w * r.profiles.accuracy(r.profiles.hits, r.profiles.seen) for w, r in readings
-        )
-        skill = (np.asarray(accuracy) * answers.n_classes - 1) / (answers.n_classes - 1)
+        readings = [(1 - weight, plain), (weight, tricky)]
+        accuracy = (1 - weight) * plain.accuracy + weight * tricky.accuracy
+        skill = (accuracy * answers.n_classes - 1) / (answers.n_classes - 1)
         # Where even the best workers err, the tasks themselves are unclear.
         given = plain.profiles.seen[0] + 1e-9
         best = np.quantile(accuracy, BEST_WORKERS, weights=given, method="inverted_cdf")
         doubt = shared * DOUBT * (1 - best) ** DOUBT_POWER
         note = (
-            f"Errors {'go' if shared > 1 - RULED_OUT else 'may go'} together on some tasks, so the "
-            f"model of tricky tasks has weight {weight:.2f}, and agreement is discounted by {doubt:.2f}."
+            f"Errors {'go' if shared > 1 - RULED_OUT else 'may go'} together on some tasks: the "
+            f"model of tricky tasks gets weight {weight:.2f}, and agreement a discount of "
+            f"{doubt:.2f}."
         )
-        return _pooled(crowd, readings, doubt * skill**2, (_habits(plain), note))
+        return _mixed(crowd, readings, doubt * skill**2, (_habits(plain), note))
 
 
 def _chance_of_shared_errors(held_out: Blocks[tuple[Sheet, HeldOut]]) -> float:
@@ -85,25 +85,18 @@ def _weight_of(tricky: Reading, crowd: Crowd, held_out: Blocks[tuple[Sheet, Held
     return float(WEIGHTS @ chances[:, 0])
 
 
-def _pooled(
-    crowd: Crowd,
-    readings: list[tuple[float, Reading]],
-    doubt: Floats | None,
-    notes: tuple[str, ...],
+def _mixed(
+    crowd: Crowd, readings: list[tuple[float, Reading]], doubt: Floats, notes: tuple[str, ...]
 ) -> Fit:
-    """Pool the readings. Each answer adds its worker's `doubt` to its task's discount."""
-    shares = sum(weight * reading.tables.class_shares for weight, reading in readings)
+    """Mix the readings by their weights. An answer adds its worker's `doubt` to the discount."""
+    shares = np.sum([weight * reading.tables.class_shares for weight, reading in readings], axis=0)
 
     def rows(sheet: Sheet) -> csr_array:
-        answers = sheet.answers
-        scores = np.asarray(
-            sum(weight * reading.class_scores(sheet) for weight, reading in readings)
-        )
-        if doubt is not None:
-            scores /= 1 + totals(
-                answers.task, answers.weight * doubt[answers.worker], answers.n_tasks
-            )
-        return sheet.rows(softmax(scores)[0], np.asarray(shares))
+        answers, beliefs = sheet.answers, np.zeros(sheet.start.shape)
+        discount = 1 + totals(answers.task, answers.weight * doubt[answers.worker], answers.n_tasks)
+        for weight, reading in readings:
+            beliefs += weight * softmax(reading.class_scores(sheet) / discount)[0]
+        return sheet.rows(beliefs, shares)
 
     objectives = sum((reading.objectives for _, reading in readings), ())
     converged = all(reading.converged for _, reading in readings)
@@ -115,5 +108,5 @@ def _habits(plain: Reading) -> str:
         return "No task has two answers or gold, so the workers' skill is assumed, not measured."
     if plain.shrinkage > 200:
         return "One accuracy describes each worker well."
-    answers = max(1, round(plain.shrinkage))
-    return f"Workers differ by class: a worker's own habits lead after about {answers} answers on a class."
+    answers = counted(max(1, round(plain.shrinkage)), "answer")
+    return f"Workers differ by class: a worker's own record leads after {answers} on a class."

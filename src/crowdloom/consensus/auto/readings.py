@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from crowdloom.driver.rounds import Stopping
 
 STOPPING = Stopping(rounds=200, tolerance=1e-4)
 # Multiples of the measured shrinkage. Unsure labels hide part of the rows' spread, so the plain
-# reading takes less. The tricky one takes more, so that the kinds explain what rows otherwise would.
+# reading takes less. The tricky one takes more, which leaves more for its kinds to explain.
 PLAIN_SHRINKAGE, TRICKY_SHRINKAGE = 0.5, 8.0
 # Firm beliefs keep the tricky kind of one class from drifting into another class.
 FIRMNESS = 1.5
@@ -29,9 +30,13 @@ class Reading:
     objectives: tuple[float, ...]
     converged: bool
 
+    @property
+    def accuracy(self) -> Floats:
+        return self.profiles.accuracy(self.profiles.hits, self.profiles.seen)
+
     def class_scores(self, sheet: Sheet) -> Floats:
         """Log beliefs (slots × tasks) up to a constant, with the firmness taken off again."""
-        return np.asarray(np.logaddexp.reduce(self.tables.scores(sheet), axis=0) / self.firmness)
+        return reduce(np.logaddexp, self.tables.scores(sheet)) / self.firmness
 
 
 def plain_reading(crowd: Crowd) -> Reading:
@@ -84,7 +89,7 @@ def _prior(tasks: Floats) -> Floats:
     """Class shares, each split among the kinds half as that class's tasks are, half as all are."""
     tasks = tasks + 1 / len(tasks)
     joint = tasks / tasks.sum()
-    return np.asarray(joint + np.outer(joint.sum(axis=1), joint.sum(axis=0))) / 2
+    return (joint + np.outer(joint.sum(axis=1), joint.sum(axis=0))) / 2
 
 
 def _tally(sheet: Sheet, beliefs: Floats) -> Counts:

@@ -1,0 +1,32 @@
+import argparse
+import os
+import platform
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks import accuracy, speed
+
+PARTS = {
+    "accuracy": accuracy.answer_sets,
+    "ebcc": accuracy.ebcc,
+    "features": accuracy.feature_sets,
+    "simulated": accuracy.simulated_crowds,
+    "speed": speed.against_crowd_kit,
+    "shapes": speed.shapes,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Rerun the figures.")
+parser.add_argument("data", type=Path, help="the folder that holds answers/ and features/")
+parser.add_argument("parts", nargs="*", help=f"by default all: {', '.join(PARTS)}")
+arguments = parser.parse_args()
+if not (arguments.data / "answers").is_dir():
+    parser.error(f"{arguments.data} has no answers/ folder; see docs/benchmarks.md")
+if unknown := set(arguments.parts) - set(PARTS):
+    parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
+
+warnings.filterwarnings("ignore", module="crowdkit")
+libraries = ", ".join(f"{n} {version(n)}" for n in ("crowd-kit", "pandas", "polars", "numpy"))
+print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {libraries}")
+for part in arguments.parts or PARTS:
+    PARTS[part](arguments.data)

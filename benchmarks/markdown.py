@@ -1,0 +1,11 @@
+"""Results as Markdown, ready for the docs."""
+
+from collections.abc import Iterable, Sequence
+
+
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n")
+    print("|", " | ".join(header), "|")
+    print("|---" * len(header) + "|")
+    for row in rows:
+        print("|", " | ".join(map(str, row)), "|", flush=True)

@@ -1,0 +1,159 @@
+"""Time and memory, of whole processes and in process."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from crowdkit.aggregation import DawidSkene
+
+import crowdloom
+from benchmarks.markdown import show
+
+MILLION = {"n_tasks": 250_000, "n_classes": 6, "n_workers": 3000, "answers_per_task": 4}
+COMMAND = [str(Path(sys.executable).with_name("crowdloom"))]
+CROWD_KIT = """
+import sys, pandas
+from crowdkit.aggregation import DawidSkene
+DawidSkene().fit_predict(pandas.read_csv(sys.argv[1])).rename("label").to_csv(sys.stdout)
+"""
+# A child's peak memory starts at its parent's, so a small process stands in between.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+with open(sys.argv[1], "wb") as output:
+    subprocess.run(sys.argv[2:], stdout=output, stderr=subprocess.DEVNULL, check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+ROUNDS = 20
+
+
+def process(command: list[object], output: Path, runs: int = 5) -> tuple[float, float]:
+    """The median seconds and peak MiB of a command, whose standard output goes to a file."""
+    measure = [sys.executable, "-c", MEASURE, str(output), *map(str, command)]
+    results = [subprocess.check_output(measure).split() for _ in range(runs)]
+    seconds, mebibytes = np.median(np.array(results, float), axis=0)
+    return seconds, mebibytes
+
+
+def timed(work: Callable[[], object], runs: int = 3) -> float:
+    def once() -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    return statistics.median(once() for _ in range(runs))
+
+
+def right(labels: Path, truth: pl.DataFrame) -> str:
+    both = pl.read_csv(labels).join(truth, on="task")
+    return f"{100 * (both['label'] == both['label_right']).sum() / len(truth):.2f}"
+
+
+def against_crowd_kit(data: Path) -> None:
+    text = crowdloom.simulate(**MILLION)
+    as_number = pl.all().str.slice(1).cast(pl.Int64)
+    versions = {
+        "text": (text.answers, text.truth),
+        "integers": (text.answers.select(as_number), text.truth.select(as_number)),
+    }
+    whole, inside = [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        file, labels = Path(scratch, "answers.csv"), Path(scratch, "labels.csv")
+        for ids, (answers, truth) in versions.items():
+            answers.write_csv(file)
+            peer = process([sys.executable, "-c", CROWD_KIT, file], labels, runs=3)
+            whole.append(
+                [
+                    ids,
+                    "crowd-kit DS",
+                    f"{peer[0]:.2f}",
+                    f"{peer[1]:.0f}",
+                    right(labels, truth),
+                    "",
+                    "",
+                ]
+            )
+            ours = process([*COMMAND, "aggregate", file], labels)
+            ratios = f"{peer[0] / ours[0]:.1f}×", f"{ours[1] / peer[1]:.0%}"
+            whole.append(
+                [ids, "auto", f"{ours[0]:.2f}", f"{ours[1]:.0f}", right(labels, truth), *ratios]
+            )
+            inside.append([ids, *dawid_skene_rounds(pd.read_csv(file))])
+        crowdloom.simulate(n_tasks=200).answers.write_csv(file)
+        small = {
+            "`crowdloom --help`": ["--help"],
+            "1,000 answers to standard output": ["aggregate", file],
+        }
+        starts = [
+            [name, f"{process(COMMAND + words, labels)[0]:.2f}"] for name, words in small.items()
+        ]
+    header = ["Ids", "", "Seconds", "MiB", "Accuracy, %", "Speed", "Memory"]
+    show("A million answers, CSV to labels, whole process", header, whole)
+    header = [
+        "Ids",
+        "crowd-kit, s",
+        "Frame to frame, s",
+        "Speed",
+        "Fit alone, s",
+        "Speed",
+        "Largest gap",
+    ]
+    show(f"dawid-skene in process, {ROUNDS} rounds on the same answers", header, inside)
+    show("Start-up", ["", "Seconds"], starts)
+
+
+def dawid_skene_rounds(answers: pd.DataFrame) -> list[str]:
+    peer = DawidSkene(n_iter=ROUNDS, tol=-np.inf)
+    method = crowdloom.DawidSkene(smoothing=0, rounds=ROUNDS, tolerance=0)
+    theirs = timed(lambda: peer.fit(answers))
+    ours = timed(lambda: crowdloom.aggregate(answers, method=method).labels, runs=7)
+    one_answer = answers.iloc[:1, [0, 2]]
+    fits = [
+        crowdloom.evaluate(answers, one_answer, methods=[method])["seconds"][0] for _ in range(7)
+    ]
+    fit = statistics.median(fits)
+    long = crowdloom.aggregate(answers, method=method).probabilities
+    gap = (long.pivot(index="task", columns="label", values="probability") - peer.probas_).abs()
+    seconds = [
+        f"{theirs:.2f}",
+        f"{ours:.3f}",
+        f"{theirs / ours:.0f}×",
+        f"{fit:.3f}",
+        f"{theirs / fit:.0f}×",
+    ]
+    return [*seconds, f"{gap.to_numpy().max():.0e}"]
+
+
+SHAPES = {
+    "100,000 answers": MILLION | {"n_tasks": 25_000},
+    "1 million answers": MILLION,
+    "10 million answers": MILLION | {"n_tasks": 2_500_000},
+    "1 million, errors that go together": MILLION | {"crowd": "topics"},
+    "1 million from 5 workers": {"n_tasks": 200_000, "n_workers": 5},
+    "300,000 from 100,000 workers": {"n_tasks": 60_000, "n_workers": 100_000},
+    "500,000 in 1,000 classes": {"n_tasks": 100_000, "n_workers": 2000, "n_classes": 1000},
+}
+
+
+def shapes(data: Path) -> None:
+    def row(name: str, design: dict[str, object], folder: Path) -> list[str]:
+        file = folder / "answers.csv"
+        crowdloom.simulate(**design).answers.write_csv(file)
+        seconds, mebibytes = process(
+            [*COMMAND, "aggregate", file, "-o", folder / "out"], folder / "log", 1
+        )
+        in_python = timed(lambda: crowdloom.aggregate(file).labels, runs=1)
+        return [name, f"{seconds:.1f}", f"{mebibytes:,.0f}", f"{in_python:.1f}"]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = (row(name, design, Path(scratch)) for name, design in SHAPES.items())
+        header = ["Simulated crowd", "Command with `-o`, s", "MiB", "Python, labels only, s"]
+        show("auto on other shapes", header, rows)
