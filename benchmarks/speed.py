@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -136,7 +136,7 @@ SHAPES = {
     "100,000 answers": MILLION | {"n_tasks": 25_000},
     "1 million answers": MILLION,
     "10 million answers": MILLION | {"n_tasks": 2_500_000},
-    "1 million, errors that go together": MILLION | {"crowd": "topics"},
+    "1 million, per-class confusions": MILLION | {"crowd": "confusion"},
     "1 million from 5 workers": {"n_tasks": 200_000, "n_workers": 5},
     "300,000 from 100,000 workers": {"n_tasks": 60_000, "n_workers": 100_000},
     "500,000 in 1,000 classes": {"n_tasks": 100_000, "n_workers": 2000, "n_classes": 1000},
@@ -144,16 +144,25 @@ SHAPES = {
 
 
 def shapes(data: Path) -> None:
-    def row(name: str, design: dict[str, object], folder: Path) -> list[str]:
-        file = folder / "answers.csv"
-        crowdloom.simulate(**design).answers.write_csv(file)
-        seconds, mebibytes = process(
-            [*COMMAND, "aggregate", file, "-o", folder / "out"], folder / "log", 1
+    def tables() -> Iterator[tuple[str, pl.DataFrame]]:
+        for name, design in SHAPES.items():
+            yield name, crowdloom.simulate(**design).answers
+        # Real errors go together, so both readings are fitted here.
+        real = pl.read_csv(data / "answers/fact/answers.csv")
+        copies = (
+            real.with_columns(pl.format(f"{copy}-{{}}", "task").alias("task")) for copy in range(5)
         )
-        in_python = timed(lambda: crowdloom.aggregate(file).labels, runs=1)
-        return [name, f"{seconds:.1f}", f"{mebibytes:,.0f}", f"{in_python:.1f}"]
+        yield "1.1 million real: fact, five times over", pl.concat(copies)
+
+    def row(name: str, answers: pl.DataFrame, folder: Path) -> list[str]:
+        file = folder / "answers.csv"
+        answers.write_csv(file)
+        command = [*COMMAND, "aggregate", file, "-o", folder / "out"]
+        seconds, mebibytes = process(command, folder / "log", runs=3)
+        in_python = timed(lambda: crowdloom.aggregate(file).labels)
+        return [name, f"{seconds:.1f}", f"{mebibytes:,.0f}", f"{in_python:.2f}"]
 
     with tempfile.TemporaryDirectory() as scratch:
-        rows = (row(name, design, Path(scratch)) for name, design in SHAPES.items())
-        header = ["Simulated crowd", "Command with `-o`, s", "MiB", "Python, labels only, s"]
+        rows = (row(name, answers, Path(scratch)) for name, answers in tables())
+        header = ["Answers", "Command with `-o`, s", "MiB", "Python, labels only, s"]
         show("auto on other shapes", header, rows)

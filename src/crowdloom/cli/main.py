@@ -1,5 +1,7 @@
 """The `crowdloom` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -40,11 +42,19 @@ def _crowdloom(
     """The right labels from noisy crowd answers, and who is good at what."""
 
 
-def main() -> None:
-    # Polars' allocator otherwise keeps the pages of the parsed text all through the fit.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")
+def prepare_process() -> None:
+    """Settings that suit a process of our own, and that a library has no business making."""
+    # Polars' allocator otherwise keeps the pages of the parsed text all through the fit,
+    # and idle BLAS threads spin on the cores that reading the file could use.
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    atexit.register(gc.freeze)  # spares a last sweep through every imported module
     if hasattr(signal, "SIGPIPE"):  # end quietly when piped into `head`
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+
+def main() -> None:
+    prepare_process()
     try:
         app(prog_name="crowdloom")
     except InputError as error:

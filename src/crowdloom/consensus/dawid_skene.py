@@ -36,7 +36,8 @@ class DawidSkene:
     def fit(self, answers: Answers) -> Fit:
         crowd = led_by_gold(Crowd.of(answers))
         maximise = partial(self._maximise, crowd.grid)
-        stopping = Stopping(self.rounds, self.tolerance)
+        # With lone answers only, any matrices fit equally well, and EM would drift from the votes.
+        stopping = Stopping(self.rounds, self.tolerance if answers.checkable.any() else np.inf)
         return finish(crowd, run_em(crowd, maximise, first_counts(crowd), stopping, self.name))
 
     def _maximise(self, grid: Grid, counts: Counts) -> Tables:

@@ -11,10 +11,12 @@ no prior on e_w. Ours is N(0, 1/τ), with the intercept centred on a fair worker
 """
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from crowdloom.consensus.fit import Fit, answer_blocks, as_rows, stack, vote_shares
 from crowdloom.data.answers import NO_GOLD, Answers
@@ -94,7 +96,11 @@ class ExpertiseModel:
             return (parameters, believed), objective
 
         start = (centre, blocks.map(lambda block: Believed(block, vote_shares(block))))
-        run = iterate(step, start, Stopping(self.rounds, self.tolerance), "Fitting the crowd model")
+        # NumPy and SciPy each have BLAS threads; taking turns in L-BFGS, they fight for the cores.
+        import_module("scipy.optimize")
+        with threadpool_limits(1, user_api="blas"):
+            stopping = Stopping(self.rounds, self.tolerance)
+            run = iterate(step, start, stopping, "Fitting the crowd model")
         parameters, believed = run.state
         rows = stack(believed.collect(lambda block: as_rows(block.beliefs)))
         return Fit(rows, run.objectives, run.converged, parameters._asdict())

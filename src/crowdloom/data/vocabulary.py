@@ -46,11 +46,12 @@ class Vocabulary:
 
     def codes(self, column: pl.Series) -> Ints:
         """The code of each value; UNKNOWN for one that is not in the vocabulary."""
-        if self.values.dtype.is_integer() and column.dtype == self.values.dtype:
-            numbers = pl.int_range(len(self), dtype=pl.Int32, eager=True)
-            return column.replace_strict(self.values, numbers, default=UNKNOWN).to_numpy()
-        coded = as_text(column).cast(pl.Enum(as_text(self.values)), strict=False)
-        return coded.to_physical().cast(pl.Int32).fill_null(UNKNOWN).to_numpy()
+        values = self.values
+        if column.dtype != values.dtype:
+            values, column = as_text(values), as_text(column)
+        numbered = values.to_frame("id").with_row_index("code")
+        coded = column.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
+        return coded["code"].cast(pl.Int32).fill_null(UNKNOWN).to_numpy()
 
     def decode(self, codes: Ints) -> pl.Series:
         return self.values.gather(codes)

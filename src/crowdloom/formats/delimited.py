@@ -10,6 +10,7 @@ import polars as pl
 
 from crowdloom.errors import InputError
 from crowdloom.formats.table import Table, Wanted, locate, matching
+from crowdloom.wording import quoted
 
 SEPARATORS = ",\t;|"
 HEADER_WITHIN = 50  # rows
@@ -30,7 +31,7 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
         raise InputError(f"{name}: this is not UTF-8 text. Save it as CSV UTF-8.")
     head = data[:HEAD_BYTES].decode("utf-8-sig", "replace")
     header = max(_headers(head, wanted), key=lambda row: (row.found, len(row.names) > 1, -row.row))
-    locate(name, header.names, wanted)
+    places = locate(name, header.names, wanted)
     try:
         frame = pl.read_csv(
             data,
@@ -42,7 +43,10 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
     except pl.exceptions.PolarsError as error:
         raise _diagnose(name, data, header, str(error)) from None
     table = Table.of(name, frame, first_row=header.row + 1)
-    _refuse_short_ending(table, data, header)
+    if len(frame) and not data.endswith((b"\n", b"\r")):
+        _refuse_short_ending(table, data, header)
+        if places.get("label") == frame.width - 1:
+            _refuse_cut_label(table)
     return table
 
 
@@ -68,9 +72,18 @@ def _headers(head: str, wanted: Wanted) -> Iterator[_Header]:
             continue  # A wrong separator can turn the rest of the file into one long cell.
 
 
+def _refuse_cut_label(table: Table) -> None:
+    """A last label that occurs nowhere else, yet begins one that does, has lost its end."""
+    labels = table.frame[:, -1]
+    last, earlier = labels[-1], labels[:-1].unique()
+    if last and last not in earlier and earlier.str.starts_with(last).any():
+        cause = f"the file may be cut off at {quoted(last)}. If not, end it with a line break."
+        raise table.error(-1, cause)
+
+
 def _refuse_short_ending(table: Table, data: bytes, header: _Header) -> None:
     """Polars fills a short row with nulls, which would pass for a blank label."""
-    if not len(table.frame) or table.frame[-1, -1] is not None or data.endswith((b"\n", b"\r")):
+    if table.frame[-1, -1] is not None:
         return
     cells = [cell for cell in table.frame.row(-1) if cell]
     separator = header.separator.encode()

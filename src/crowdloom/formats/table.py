@@ -75,5 +75,11 @@ def locate(source: str, header: Sequence[str], wanted: Wanted) -> dict[str, int]
 def is_blank(values: pl.Series) -> pl.Series:
     """Null, NaN, or text with nothing but spaces."""
     if values.dtype == pl.String:
+        # Spaces sort before "!" or after "~", so two quick scans clear most columns.
+        if (
+            len(values) > values.null_count()
+            and "!" <= str(values.min()) <= str(values.max()) < "~"
+        ):
+            return values.is_null()
         return (values.str.strip_chars_start().str.len_bytes() == 0).fill_null(True)
     return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()

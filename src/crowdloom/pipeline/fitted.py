@@ -71,8 +71,9 @@ class Fitted:
 
     def summary(self) -> str:
         voices, rounds = self.answers.voices, len(self.fit.objectives)
-        ending = "converged" if self.fit.converged else "not converged"
-        progress = f", {ending} after {counted(rounds, 'round')}" if rounds else ""
+        progress = f", converged after {counted(rounds, 'round')}" if rounds else ""
+        if not self.fit.converged:
+            progress = ", stopped at a limit of rounds before it converged"
         classes = counted(len(self.classes), "class", "classes")
         lines = [
             f"{counted(int(voices.sum()), 'answer')} from {counted(len(self.workers), 'worker')} "

@@ -94,6 +94,9 @@ def _fitted(about: Mapping[str, Any], arrays: Mapping[str, Any]) -> Fitted:
     parts = tuple(arrays[f"probabilities.{name}"] for name in SPARSE_ARRAYS)
     probabilities = csr_array(parts, shape=(len(tasks), len(classes)))
     probabilities.check_format()  # SciPy's kernels trust the indices
+    np.ravel_multi_index(  # raises if a code is out of range
+        (answers.task, answers.worker, answers.label), (len(tasks), len(workers), len(classes))
+    )
     prefix = "parameters."
     parameters = {
         name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)

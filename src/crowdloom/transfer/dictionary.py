@@ -17,7 +17,7 @@ from crowdloom.driver.blocks import Blocks, spans
 from crowdloom.driver.rounds import Run, Stopping, iterate
 from crowdloom.transfer.lasso import lasso
 
-STOPPING = Stopping(rounds=300, tolerance=1e-6)
+STOPPING = Stopping(rounds=300, tolerance=1e-5)
 SWEEPS_A_ROUND = 2  # the codes start from the last round's, so few are needed
 SWEEPS_TO_SETTLE = 500
 

@@ -17,7 +17,7 @@ from crowdloom.driver.blocks import Blocks
 from crowdloom.wording import counted
 
 # Correlations between the errors on a task, equally likely beforehand. The first means none.
-CORRELATIONS = (0.005, 0.04, 0.1, 0.2, 0.4)
+CORRELATIONS = (0.005, 0.03, 0.06, 0.12, 0.25, 0.5)
 RULED_OUT = 0.05
 WEIGHTS = np.linspace(0, 1, 41)
 # ρ = DOUBT · (the best workers' error rate) ^ DOUBT_POWER

@@ -24,7 +24,7 @@ LIKE_THE_CROWD = 3.0
 GUESSED = 0.5  # so that a newcomer may err even in a crowd that never has
 ON_EACH_KIND = 20.0
 OF_EACH_ERROR = 2.5
-OF_THE_CROWD = 2.0
+OF_THE_CROWD = 10.0
 
 MOST_SHRINKAGE = 1e4
 
@@ -109,7 +109,7 @@ class Profiles:
         # Pairs are counted as (Σq)² − Σq², and weighed so that each row counts by its length.
         same_label = ((count**2 - squares) / (expected[0] * (rows + 1)[grid.row])).sum()
         any_labels = ((rows**2 - grid.row_totals(squares)) / (rows + 1)).sum()
-        spread = (same_label - any_labels) / ((any_labels + OF_THE_CROWD) * (grid.n_classes - 1))
+        spread = (same_label - any_labels) / ((any_labels + 2) * (grid.n_classes - 1))
         return float(1 / np.clip(spread, 1 / MOST_SHRINKAGE, 1))
 
 

@@ -19,6 +19,8 @@ PLAIN_SHRINKAGE, TRICKY_SHRINKAGE = 0.5, 8.0
 # Firm beliefs keep the tricky kind of one class from drifting into another class.
 FIRMNESS = 1.5
 FIRST_ODDS_OF_CLEAR = 5.0
+# Imagined tasks in each class. In a small project, free class shares chase the crowd's bias.
+CLASS_TASKS = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ def _read(
 
 def _prior(tasks: Floats) -> Floats:
     """Class shares, each split among the kinds half as that class's tasks are, half as all are."""
-    tasks = tasks + 1 / len(tasks)
+    tasks = tasks + CLASS_TASKS / len(tasks)
     joint = tasks / tasks.sum()
     return (joint + np.outer(joint.sum(axis=1), joint.sum(axis=0))) / 2
 

@@ -1,0 +1,46 @@
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from crowdloom.cli.main import main
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Run the command in this process, inside an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("crowdloom.cli.main.prepare_process", lambda: None)
+
+    def command(*words):
+        monkeypatch.setattr(sys, "argv", ["crowdloom", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capfd.readouterr()
+        return SimpleNamespace(code=ended.value.code or 0, out=out, err=err)
+
+    return command
+
+
+@pytest.fixture
+def write(tmp_path):
+    def file(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return file
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("CROWDLOOM_DATA")
+    if not folder:
+        pytest.skip("set CROWDLOOM_DATA to the folder of real benchmark data")
+    return Path(folder)

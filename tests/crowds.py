@@ -1,0 +1,49 @@
+"""Small crowds and comparisons for the tests."""
+
+import numpy as np
+import polars as pl
+
+import crowdloom
+from crowdloom.formats.project import read_project
+
+# Every method that needs only answers. Two restarts keep ebcc quick.
+METHODS = ["auto", "majority", "awmv", "zencrowd", "dawid-skene", "bwa", crowdloom.EBCC(restarts=2)]
+
+
+def name_of(method):
+    return getattr(method, "name", method)
+
+
+def table(rows):
+    return pl.DataFrame(rows, schema=["task", "worker", "label"], orient="row")
+
+
+def faultless(n_tasks=200, n_workers=5, labels="ab"):
+    return [
+        (f"t{task}", f"w{worker}", labels[task % len(labels)])
+        for task in range(n_tasks)
+        for worker in range(n_workers)
+    ]
+
+
+def coded(answers, gold=None):
+    return read_project([answers], None, [], gold, crowdloom.TableOptions()).answers
+
+
+def row(frame, **match):
+    return frame.filter(**match).row(0, named=True)
+
+
+def matrix(result):
+    """Tasks × classes, in the order of `result.labels` and `result.classes`."""
+    tasks = {task: place for place, task in enumerate(result.labels["task"])}
+    classes = {label: place for place, label in enumerate(result.classes)}
+    dense = np.zeros((len(tasks), len(classes)))
+    for task, label, probability in result.probabilities.iter_rows():
+        dense[tasks[task], classes[label]] = probability
+    return dense
+
+
+def accuracy(result, truth):
+    both = result.labels.join(truth, on="task")
+    return (both["label"] == both["label_right"]).mean()

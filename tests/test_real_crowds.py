@@ -1,0 +1,49 @@
+"""The figures that must not fall. These need the real benchmark data."""
+
+import polars as pl
+import pytest
+
+import crowdloom
+from benchmarks.accuracy import PUBLISHED
+
+
+@pytest.fixture(scope="module")
+def scores(data):
+    methods = ["auto", "majority", "bwa"]
+    return pl.concat(
+        crowdloom.evaluate(
+            folder / "answers.csv", folder / "truth.csv", methods=methods
+        ).with_columns(set=pl.lit(folder.name))
+        for folder in sorted((data / "answers").iterdir())
+    )
+
+
+def test_auto_on_the_published_sets(scores):
+    published = scores.filter(pl.col("set").is_in(PUBLISHED), method="auto")
+    assert len(published) == 17
+    assert published["accuracy"].mean() >= 0.846
+    assert published["calibration_error"].mean() <= 0.05
+
+
+def test_auto_on_all_sets_and_never_far_under_voting(scores):
+    auto, majority = scores.filter(method="auto"), scores.filter(method="majority")
+    assert auto["accuracy"].mean() >= 0.805
+    allowed = (2 / auto["tasks"]).clip(lower_bound=0.02)
+    assert (auto["accuracy"] >= majority["accuracy"] - allowed).all()
+
+
+def test_bwa_matches_its_published_mean(scores):
+    published = scores.filter(pl.col("set").is_in(PUBLISHED), method="bwa")
+    assert published["accuracy"].mean() == pytest.approx(0.8289, abs=0.003)
+
+
+def test_crowdmkt_beats_voting_on_labelme(data):
+    folder = data / "features/labelme"
+    majority, crowdmkt = crowdloom.evaluate(
+        folder / "answers.csv",
+        folder / "truth.csv",
+        methods=["majority", "crowdmkt"],
+        tasks=folder / "tasks.parquet",
+        sources=[folder / "unlabelled.parquet"],
+    )["accuracy"]
+    assert crowdmkt > majority + 0.03
