@@ -151,7 +151,7 @@ def test_gaps_text_gold_and_missing_tasks(digits, write):
         (None, None, "needs a tasks table"),
         ("task,text\n0,some words\n", None, "no column holds numbers"),
         ("task,x\n0,1\n1,1\n", None, "no numeric column varies"),
-        ("task,x\n0,1\n1,2\n2,oops\n", None, "column 'x' holds 'oops'"),
+        ("task,x\n0,1\n1,2\n2,oops\n", None, "row 4: column 'x' holds 'oops'"),
         ("task,x\n0,1\n1,inf\n2,3\n", None, "column 'x' holds 'inf'"),
         ("task;x\n0;1,5\n1;2,5\n", None, "with a decimal point"),
         ("task,x\n0,1\n0,2\n", None, "row 3: task '0' has other content in row 2"),

@@ -36,6 +36,8 @@ def same_as_clean(result):
         ("header.CSV", CLEAN.replace("task,worker,label", "Task, WORKER ,Label")),
         ("title.csv", 'Our pets, "2026"\n\n' + CLEAN),
         ("empty rows.csv", "\n" + CLEAN.replace("\n7,ann", "\n\n,,\n  \n7,ann") + "\n,,\n"),
+        ("spaces.csv", CLEAN.replace(",", ", ")),
+        ("footnote.csv", CLEAN + "Exported on Monday\n"),
         ("pasted.csv", CLEAN.replace("\n7,ann", "\ntask,worker,label\n7,ann")),
         (
             "quoted.csv",
@@ -106,6 +108,19 @@ def test_ids_are_kept_exactly():
     ids = ["007", "7", "7.0", "A", "a", " a", "NA", "1e3", "12345678901234567890123", "é"]
     result = crowdloom.aggregate(table([(name, name, "x") for name in ids]))
     assert sorted(result.labels["task"]) == sorted(result.workers["worker"]) == sorted(ids)
+
+
+def test_ids_that_look_alike_are_pointed_out():
+    result = crowdloom.aggregate(table([("8", "Ann", "x"), ("8.0", "ann ", "x"), ("9", "Bo", "y")]))
+    assert "2 task ids look alike but are kept apart, such as '8' and '8.0'" in result.summary
+    assert "2 worker ids look alike" in result.summary
+
+
+@pytest.mark.parametrize("spelling", ["7", "007.0", " 007"])
+def test_gold_whose_id_was_respelled_is_refused(spelling):
+    answers = FRAME.with_columns(pl.col("task").replace("7", "8"))
+    with pytest.raises(crowdloom.InputError, match="has no answers, but '007' has"):
+        crowdloom.aggregate(answers, gold=pl.DataFrame({"task": ["8", spelling], "label": "dog"}))
 
 
 def test_spellings_merge_under_the_commonest():

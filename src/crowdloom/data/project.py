@@ -11,10 +11,11 @@ from crowdloom.data.vocabulary import Vocabulary
 
 @dataclass(frozen=True, eq=False)
 class Content:
-    """The columns that describe some tasks, one row a task. `name` is for messages."""
+    """The columns that describe some tasks, one row a task. `name` and `rows` are for messages."""
 
     name: str
     columns: pl.DataFrame
+    rows: pl.Series
 
 
 @dataclass(frozen=True, eq=False)

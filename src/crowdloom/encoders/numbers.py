@@ -85,9 +85,10 @@ def _matrix(content: Content, columns: tuple[str, ...]) -> Floats:
         column = content.columns.get_column(str(name))
         numbers, others = _parse(column)
         if others.any():
+            row = others.arg_true()[0]
             raise InputError(
-                f"{content.name}: column {quoted(name)} holds {quoted(column.filter(others)[0])}, "
-                "which is not a finite number with a decimal point"
+                f"{content.name}, row {content.rows[row]}: column {quoted(name)} holds "
+                f"{quoted(column[row])}, which is not a finite number with a decimal point"
             )
         matrix[:, place] = numbers.to_numpy()
     return matrix

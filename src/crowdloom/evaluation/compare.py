@@ -11,8 +11,8 @@ from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
 from crowdloom.data.vocabulary import UNKNOWN
 from crowdloom.errors import require
+from crowdloom.formats.ids import no_match, refuse_near_misses
 from crowdloom.formats.labels import label_codes, new_labels
-from crowdloom.formats.project import no_match
 from crowdloom.formats.table import Table
 from crowdloom.metrics.labels import accuracy, calibration_error, macro_f1
 from crowdloom.pipeline.fitting import fit_project
@@ -49,6 +49,7 @@ def compare(project: Project, truth: Table, methods: Sequence[Method], exact: bo
 
 
 def _scored(project: Project, truth: Table, exact: bool) -> tuple[Ints, Ints]:
+    refuse_near_misses(truth, project.tasks)
     tasks = project.tasks.codes(truth.frame["task"])
     answered = (tasks != UNKNOWN) & (project.answers.voices[tasks] > 0)
     if not answered.any():

@@ -42,6 +42,8 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
         )
     except pl.exceptions.PolarsError as error:
         raise _diagnose(name, data, header, str(error)) from None
+    if len(header.names) > 1 and all(name.startswith(" ") for name in header.names[1:]):
+        frame = frame.with_columns(pl.nth(range(1, frame.width)).str.strip_prefix(" "))
     table = Table.of(name, frame, first_row=header.row + 1)
     if len(frame) and not data.endswith((b"\n", b"\r")):
         _refuse_short_ending(table, data, header)

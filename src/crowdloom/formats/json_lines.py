@@ -4,12 +4,16 @@ import json
 
 import polars as pl
 
-from crowdloom.errors import InputError
+from crowdloom.errors import InputError, require
 from crowdloom.formats.table import Table
 
 
 def read_json_lines(name: str, data: bytes) -> Table:
     data = data.removeprefix(b"\xef\xbb\xbf")
+    require(
+        not data.lstrip().startswith(b"["),
+        f"{name}: this is a JSON array, but JSON Lines has one JSON object on each line",
+    )
     try:
         return Table.of(name, pl.read_ndjson(data, infer_schema_length=None))
     except pl.exceptions.PolarsError as error:

@@ -10,7 +10,8 @@ from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Content, Project
 from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text, join
-from crowdloom.errors import InputError, require
+from crowdloom.errors import require
+from crowdloom.formats.ids import lookalike_notes, no_match, refuse_near_misses
 from crowdloom.formats.labels import coded_labels, find_classes, label_key, with_labels
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, read_table
@@ -39,14 +40,19 @@ def read_project(
     )
     task_ids, task = _coded(tables, "task")
     worker_ids, worker = _coded(tables, "worker")
-    notes = list(classes.notes)
+    notes = [
+        *classes.notes,
+        *lookalike_notes(task_ids, "task"),
+        *lookalike_notes(worker_ids, "worker"),
+    ]
+    all_tasks = task_ids
     if blanks := sum(len(table.frame) for table in read) - n_rows:
         notes.append(f"Skipped {counted(blanks, 'row')} with a blank label.")
-    # Such a task has no answer, but its owner still expects a row for it.
-    asked = [t.frame["task"].filter(~is_blank(t.frame["task"])) for t in read] if blanks else []
-    all_tasks = task_ids.extended(join(asked)) if asked else task_ids
+        # A task may have only blank labels, and its owner still expects a row for it.
+        all_tasks = task_ids.extended(join([_asked(table) for table in read]))
     described = None if tasks is None else read_tasks(tasks, "tasks", options)
     for table in filter(None, (described, known)):
+        refuse_near_misses(table, task_ids)
         all_tasks = all_tasks.extended(table.frame["task"])
     if described is not None:
         notes += _overlap(described, task_ids)
@@ -106,20 +112,13 @@ def read_tasks(source: TableLike, what: str, options: TableOptions) -> Table:
 
 
 def content_of(table: Table) -> Content:
-    return Content(table.name, table.frame.drop("task"))
-
-
-def no_match(table: Table, tasks: Vocabulary) -> InputError:
-    return InputError(
-        f"{table.name}: none of its tasks has an answer. Its ids look like "
-        f"{quoted(table.frame[0, 'task'])}, those of the answers like {quoted(tasks.values[0])}."
-    )
+    return Content(table.name, table.frame.drop("task"), table.rows)
 
 
 def _source(source: TableLike, what: str, options: TableOptions) -> Content:
     table = read_table(source, what, options)
     require(len(table.frame) > 0, f"{table.name}: no rows below the header")
-    return Content(table.name, table.frame)
+    return Content(table.name, table.frame, table.rows)
 
 
 def _answer_rows(table: Table, options: TableOptions) -> Table:
@@ -135,6 +134,12 @@ def _answer_rows(table: Table, options: TableOptions) -> Table:
             "Aggregate one question at a time.",
         )
     return replace(table, frame=table.frame.select("task", "worker", "label"))
+
+
+def _asked(table: Table) -> pl.Series:
+    """The tasks that some worker was given. A footnote in the first column has no worker."""
+    tasks = table.frame["task"]
+    return tasks.filter(~is_blank(tasks) & ~is_blank(table.frame["worker"]))
 
 
 def _coded(tables: list[Table], role: str) -> tuple[Vocabulary, Ints]:

@@ -1,0 +1,51 @@
+"""Ids are matched exactly. These checks speak up where that is probably not what was meant."""
+
+import polars as pl
+
+from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text
+from crowdloom.errors import InputError
+from crowdloom.formats.table import Table
+from crowdloom.wording import counted, quoted
+
+
+def lookalike_notes(ids: Vocabulary, role: str) -> list[str]:
+    if ids.values.dtype != pl.String or (loose := _loose(ids.values)).equals(ids.values):
+        return []
+    alike = pl.DataFrame({"id": ids.values, "loose": loose}).filter(loose.is_duplicated())
+    if alike.is_empty():
+        return []
+    first, second = alike.filter(loose=alike[0, "loose"])["id"][:2]
+    return [
+        f"{counted(len(alike), f'{role} id')} look alike but are kept apart, such as "
+        f"{quoted(first)} and {quoted(second)}."
+    ]
+
+
+def refuse_near_misses(table: Table, answered: Vocabulary) -> None:
+    """Refuse a task that matches no answered one, but resembles one that the table lacks."""
+    ids = table.frame["task"]
+    strangers = table.where(pl.Series(answered.codes(ids) == UNKNOWN))
+    if strangers.frame.is_empty():
+        return
+    lacking = answered.values.filter(Vocabulary(ids).codes(answered.values) == UNKNOWN)
+    # Spreadsheets also drop leading zeros.
+    theirs, ours = (
+        _loose(as_text(s)).str.strip_chars_start("0") for s in (strangers.frame["task"], lacking)
+    )
+    near = theirs.is_in(ours.implode()).arg_true()
+    if len(near):
+        meant = lacking.filter(ours == theirs[near[0]])[0]
+        given = strangers.frame[near[0], "task"]
+        cause = f"task {quoted(given)} has no answers, but {quoted(meant)} has"
+        raise strangers.error(near[0], f"{cause}. Spell an id the same way in every table.")
+
+
+def no_match(table: Table, tasks: Vocabulary) -> InputError:
+    return InputError(
+        f"{table.name}: none of its tasks has an answer. Its ids look like "
+        f"{quoted(table.frame[0, 'task'])}, those of the answers like {quoted(tasks.values[0])}."
+    )
+
+
+def _loose(ids: pl.Series) -> pl.Series:
+    return ids.str.strip_chars().str.to_lowercase().str.strip_suffix(".0").str.normalize("NFKC")
