@@ -73,6 +73,28 @@ def test_confidence_is_modest_for_a_stranger_and_for_a_split(n_tasks, labels):
     assert row(result.labels, task="t2")["confidence"] > 0.95
 
 
+@pytest.mark.parametrize("labels", ["aab", "a" * 9 + "b", "a" * 49 + "b"])
+def test_class_shares_settle_neither_a_lone_answer_nor_a_split(labels):
+    extra = [("lone", "stranger", "a"), ("split", "w0", "a"), ("split", "w1", "b")]
+    result = crowdloom.aggregate(table(faultless(1000, labels=labels) + extra))
+    assert row(result.labels, task="lone")["confidence"] < 0.95
+    assert row(result.labels, task="split")["confidence"] < 0.7
+    np.testing.assert_allclose(matrix(result).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("n_strays", [1, 5, 30])
+def test_unused_classes_and_typos_change_next_to_nothing(n_strays):
+    answers = with_hard_tasks()[0].with_columns(pl.col("label").cast(pl.String))
+    strays = [f"typo {n}" for n in range(n_strays)]
+    typos = table([(task, 99, label) for task, label in enumerate(strays)])
+    clean = matrix(crowdloom.aggregate(answers))
+    for result in (
+        crowdloom.aggregate(answers, classes=["0", "1", "2", *strays]),
+        crowdloom.aggregate([answers, typos]),
+    ):
+        assert np.abs(matrix(result)[:, :3] - clean).mean() < 0.01
+
+
 def test_lone_answers_prove_no_skill():
     result = crowdloom.aggregate(table([(n, n % 3, "ab"[n % 2]) for n in range(3000)]))
     assert result.labels["confidence"].max() < 0.8

@@ -32,6 +32,13 @@ def test_auto_on_all_sets_and_never_far_under_voting(scores):
     assert (auto["accuracy"] >= majority["accuracy"] - allowed).all()
 
 
+def test_typos_do_not_let_one_class_swallow_another(data):
+    answers = pl.read_csv(data / "answers/bird/answers.csv", infer_schema=False)
+    typos = answers[:25].with_columns(worker=pl.lit("typist"), label=pl.format("x{}", "task"))
+    scores = crowdloom.evaluate([answers, typos], data / "answers/bird/truth.csv", methods=["auto"])
+    assert scores["accuracy"][0] > 0.85
+
+
 def test_bwa_matches_its_published_mean(scores):
     published = scores.filter(pl.col("set").is_in(PUBLISHED), method="bwa")
     assert published["accuracy"].mean() == pytest.approx(0.8289, abs=0.003)

@@ -2,7 +2,7 @@
 
 A *cell* is a (worker, label) pair that occurs. An *entry* is a cell with a true class.
 With few classes every cell has an entry for every class, and a task has a *slot* for each.
-With many, a task has slots only for the classes that got a vote, and one for all the rest;
+With many, a task has slots only for its voted classes, the common ones, and one for all the rest;
 only the entries that those slots use exist. So no table is workers × classes × classes.
 """
 
@@ -17,6 +17,8 @@ from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.arrays import TINY, Bools, Floats, Ints, distinct, log, ragged_range, totals
 from crowdloom.driver.blocks import Blocks, spans
 
+COMMON = 0.1  # of all votes
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -26,7 +28,11 @@ class Grid:
     cell_worker: Ints
     cell_label: Ints
     n_workers: int
-    n_classes: int
+    votes: Floats  # for each class; a gold label counts as one
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.votes)
 
     @property
     def complete(self) -> bool:
@@ -49,9 +55,13 @@ class Grid:
         return self.cell_worker[self.cell]
 
     @cached_property
+    def label(self) -> Ints:
+        return self.cell_label[self.cell]
+
+    @cached_property
     def right(self) -> Bools:
         """Whether an entry's label is its class."""
-        return np.equal(self.cell_label[self.cell], self.truth)
+        return np.equal(self.label, self.truth)
 
     @cached_property
     def row(self) -> Ints:
@@ -61,7 +71,7 @@ class Grid:
     @cached_property
     def pair(self) -> Ints:
         """Numbers the (label, class) pairs: the cells of the whole crowd's confusion matrix."""
-        return self._with_truth(self.cell_label[self.cell], self.n_classes)
+        return self._with_truth(self.label, self.n_classes)
 
     def _with_truth(self, codes: Ints, bound: int) -> Ints:
         return distinct(self.truth * bound + codes, (self.n_classes + 1) * bound)[1]
@@ -161,17 +171,19 @@ class Crowd:
         """Lay out the answers for a model with up to `kinds` kinds of task in each class."""
         n_classes = answers.n_classes
         cells, cell = answers.cells()
+        votes = totals(answers.label, answers.weight, n_classes)
+        votes += np.bincount(answers.gold[answers.gold != NO_GOLD], minlength=n_classes)
         ends = np.searchsorted(answers.task, np.arange(answers.n_tasks + 1, dtype=np.int32))
         if n_classes <= FEW_CLASSES:
             candidates, widths = None, np.full(answers.n_tasks, n_classes)
             keys: Ints = np.arange(n_classes * len(cells))
         else:
-            candidates = _candidates(answers)
+            candidates = _candidates(answers, np.flatnonzero(votes >= COMMON * votes.sum()))
             widths = np.diff(candidates.indptr)
             answer, place = ragged_range(widths[answers.task])
             truth = candidates.indices[candidates.indptr[answers.task[answer]] + place]
             keys = distinct(truth.astype(np.int64) * len(cells) + cell[answer], 1 << 62)[0]
-        grid = Grid(keys, cells // n_classes, cells % n_classes, answers.n_workers, n_classes)
+        grid = Grid(keys, cells // n_classes, cells % n_classes, answers.n_workers, votes)
 
         def size(start: int, stop: int) -> float:
             rows = ends[stop] - ends[start] + kinds * (stop - start)
@@ -189,12 +201,12 @@ class Crowd:
         return cls(grid, sheets, len(answers), int(np.count_nonzero(answers.gold != NO_GOLD)))
 
 
-def _candidates(answers: Answers) -> csr_array:
-    """Each task's voted classes, its gold class and, last, the rest."""
+def _candidates(answers: Answers, common: Ints) -> csr_array:
+    """Each task's voted classes, its gold class, the common ones and, last, the rest."""
     known = np.flatnonzero(answers.gold != NO_GOLD)
-    rest = np.full(answers.n_tasks, answers.n_classes)
-    task = np.concatenate([answers.task, known, np.arange(answers.n_tasks)])
-    truth = np.concatenate([answers.label, answers.gold[known], rest])
+    always = np.append(common, answers.n_classes)
+    task = np.concatenate([answers.task, known, np.arange(answers.n_tasks).repeat(len(always))])
+    truth = np.concatenate([answers.label, answers.gold[known], np.tile(always, answers.n_tasks)])
     votes = np.pad(answers.weight, (0, len(task) - len(answers)))
     return csr_array((votes, (task, truth)), shape=(answers.n_tasks, answers.n_classes + 1))
 

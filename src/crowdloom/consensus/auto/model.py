@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from crowdloom.consensus.auto.ceiling import Ceiling
 from crowdloom.consensus.auto.held_out import HeldOut
 from crowdloom.consensus.auto.readings import Reading, plain_reading, tricky_reading
 from crowdloom.consensus.fit import Fit, stack
@@ -22,6 +23,7 @@ RULED_OUT = 0.05
 WEIGHTS = np.linspace(0, 1, 41)
 # ρ = DOUBT · (the best workers' error rate) ^ DOUBT_POWER
 DOUBT, DOUBT_POWER = 2.0, 0.4
+FEW_TASKS = 5.0
 BEST_WORKERS = 0.9  # the quantile of accuracy, by answers given
 
 
@@ -34,6 +36,7 @@ class Auto:
     3. Fit the tricky reading, and give it the weight w that best predicts held-out answers.
     4. Divide each reading's log beliefs by 1 + ρ · Σ skill², summed over the task's workers, and
        mix them by w. ρ discounts agreement, and grows with the best workers' error rate.
+    5. Cap the confidence that a split vote or a lone answer can reach.
     """
 
     name: ClassVar[str] = "auto"
@@ -48,10 +51,10 @@ class Auto:
             return _mixed(crowd, [(1.0, plain)], np.zeros(answers.n_workers), notes)
 
         tricky = tricky_reading(crowd, plain)
-        weight = shared * _weight_of(tricky, crowd, held_out)
+        weight = shared * _weight_of(tricky, crowd, held_out) * _classes_kept(plain, tricky)
         readings = [(1 - weight, plain), (weight, tricky)]
         accuracy = (1 - weight) * plain.accuracy + weight * tricky.accuracy
-        skill = (accuracy * answers.n_classes - 1) / (answers.n_classes - 1)
+        skill = (accuracy - plain.profiles.chance) / (1 - plain.profiles.chance)
         # Where even the best workers err, the tasks themselves are unclear.
         given = plain.profiles.seen[0] + 1e-9
         best = np.quantile(accuracy, BEST_WORKERS, weights=given, method="inverted_cdf")
@@ -85,18 +88,29 @@ def _weight_of(tricky: Reading, crowd: Crowd, held_out: Blocks[tuple[Sheet, Held
     return float(WEIGHTS @ chances[:, 0])
 
 
+def _classes_kept(plain: Reading, tricky: Reading) -> float:
+    """From 1 down to 0 as the tricky reading keeps from half down to a quarter of some class.
+
+    It can take one class for the tricky tasks of another, which predicts answers just as well.
+    """
+    kept = (tricky.class_tasks + FEW_TASKS) / (plain.class_tasks + FEW_TASKS)
+    return float(np.clip(4 * kept.min() - 1, 0, 1))
+
+
 def _mixed(
     crowd: Crowd, readings: list[tuple[float, Reading]], doubt: Floats, notes: tuple[str, ...]
 ) -> Fit:
     """Mix the readings by their weights. An answer adds its worker's `doubt` to the discount."""
     shares = np.sum([weight * reading.tables.class_shares for weight, reading in readings], axis=0)
+    _, plain = readings[0]
+    ceiling = Ceiling.of(plain)
 
     def rows(sheet: Sheet) -> csr_array:
         answers, beliefs = sheet.answers, np.zeros(sheet.start.shape)
         discount = 1 + totals(answers.task, answers.weight * doubt[answers.worker], answers.n_tasks)
         for weight, reading in readings:
             beliefs += weight * softmax(reading.class_scores(sheet) / discount)[0]
-        return sheet.rows(beliefs, shares)
+        return sheet.rows(ceiling.apply(sheet, beliefs), shares)
 
     objectives = sum((reading.objectives for _, reading in readings), ())
     converged = all(reading.converged for _, reading in readings)

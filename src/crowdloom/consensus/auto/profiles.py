@@ -8,6 +8,7 @@ For worker j on a task of class k and kind m:
     P(l | k, m)        = (count of l in the row + s · b_l) / (count of the row + s)
 
 The answer being weighed is left out of these counts, so that it cannot vouch for itself.
+K counts each class by its presence, so that a typo or an unused class changes next to nothing.
 """
 
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ OF_EACH_ERROR = 2.5
 OF_THE_CROWD = 10.0
 
 MOST_SHRINKAGE = 1e4
+FULLY_PRESENT = 0.1  # of a typical class's votes
 
 
 class LeftOut(NamedTuple):
@@ -43,6 +45,7 @@ class Profiles:
     """All that the counts say of the crowd and its workers."""
 
     grid: Grid
+    presence: Floats  # of each class, from 0 to 1
     entries: Floats  # kinds × entries
     rows: Floats  # kinds × rows
     hits: Floats  # kinds × workers
@@ -56,6 +59,7 @@ class Profiles:
         pooled = entries.sum(axis=0)
         return cls(
             grid,
+            _presence(grid.votes),
             entries,
             rows=grid.row_totals(entries),
             hits=grid.hits(entries),
@@ -64,9 +68,13 @@ class Profiles:
             errors=totals(grid.truth, pooled * ~grid.right, grid.n_classes + 1),
         )
 
+    @property
+    def chance(self) -> float:
+        return float(1 / self.presence.sum())
+
     def accuracy(self, hits: Floats, seen: Floats) -> Floats:
         """a_j, from kinds × workers counts."""
-        chance = 1 / self.grid.n_classes
+        chance = self.chance
         crowd = _shrunk(self.hits.sum(), self.seen.sum(), (1 + chance) / 2, OF_THE_CROWD)
         imagined = LIKE_THE_CROWD + GUESSED
         newcomer = (LIKE_THE_CROWD * crowd + GUESSED * chance) / imagined
@@ -85,9 +93,10 @@ class Profiles:
         accuracy = accuracy.take(out.answer, axis=1)
         own = grid.named(out.belief.sum(axis=0), out.entry)
         pairs, errors = self.pairs[grid.pair[out.entry]], self.errors[grid.truth[out.entry]]
-        others = grid.n_classes - 1
+        others = (self.presence.sum() - np.append(self.presence, 0))[grid.truth[out.entry]]
+        even_share = self.presence[grid.label[out.entry]] / others
         error_share = _shrunk(
-            pairs - own, (errors - own).clip(0), 1 / others, OF_EACH_ERROR * others
+            pairs - own, (errors - own).clip(0), even_share, OF_EACH_ERROR * others
         )
         return np.where(right, accuracy, (1 - accuracy) * error_share)
 
@@ -96,20 +105,25 @@ class Profiles:
         own = self.grid.named(out.belief, out.entry)
         count = (self.entries[:, out.entry] - own).clip(0)
         row = (self.rows.take(self.grid.row[out.entry], axis=1) - own).clip(0)
-        return _shrunk(count, row, expected, shrinkage)
+        # A rare class with free rows would turn into a cluster of other classes' tasks.
+        presence = np.append(self.presence, 1)[self.grid.truth[out.entry]]
+        return _shrunk(count, row, expected, shrinkage / presence)
 
     def measured_shrinkage(self, squares: Floats, expected: Floats) -> float:
         """The s at which rows drawn from Dirichlet(s · b) would stray from b as far as these do.
 
         Two answers in one row are both l with chance b_l² + r · b_l(1 − b_l), where r ≈ 1/s.
-        Divide by b_l and sum over l, and the mean is 1 + (K − 1) · r.
+        Weigh that by u_l / b_l, where u is the presence, and the sum over l is m + (K − m) · r,
+        where m = Σ u_l · b_l.
         """
         grid, squares = self.grid, self.grid.named(squares)
-        count, rows = self.entries[0], self.rows[0]
+        count, row = self.entries[0], self.rows[0][grid.row]
         # Pairs are counted as (Σq)² − Σq², and weighed so that each row counts by its length.
-        same_label = ((count**2 - squares) / (expected[0] * (rows + 1)[grid.row])).sum()
-        any_labels = ((rows**2 - grid.row_totals(squares)) / (rows + 1)).sum()
-        spread = (same_label - any_labels) / ((any_labels + 2) * (grid.n_classes - 1))
+        same_label = (count**2 - squares).clip(0) / (expected[0] * (row + 1))
+        any_label = (count * row - squares) / (row + 1)
+        presence = self.presence[grid.label]
+        room = (any_label.sum() + 2) / self.chance - (presence * any_label).sum() - 2
+        spread = (presence * (same_label - any_label)).sum() / room
         return float(1 / np.clip(spread, 1 / MOST_SHRINKAGE, 1))
 
 
@@ -123,5 +137,13 @@ def typical_answers(grid: Grid, counts: Counts) -> LeftOut:
     return LeftOut(grid.cell_worker, slice(None), grid.cell, belief)
 
 
-def _shrunk(hits: Floats, seen: Floats, toward: Floats | float, imagined: float) -> Floats:
+def _presence(votes: Floats) -> Floats:
+    """A rare class counts in proportion to its votes. The two commonest always count in full."""
+    typical = (votes**2).sum() / votes.sum()
+    enough = min(FULLY_PRESENT * typical, np.sort(votes)[-2])
+    unseen = 1 / len(votes)
+    return ((votes + unseen) / (enough + unseen)).clip(max=1)
+
+
+def _shrunk(hits: Floats, seen: Floats, toward: Floats | float, imagined: Floats | float) -> Floats:
     return (hits + imagined * toward) / (seen + imagined)

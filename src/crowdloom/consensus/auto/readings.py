@@ -27,6 +27,7 @@ CLASS_TASKS = 20.0
 class Reading:
     tables: Tables
     profiles: Profiles
+    class_tasks: Floats
     shrinkage: float
     firmness: float
     objectives: tuple[float, ...]
@@ -79,17 +80,18 @@ def _read(
         expected = profiles.expected(out)
         shrinkage = choose_shrinkage(profiles, counts, expected)
         chances = profiles.chances(out, expected, shrinkage)
-        return Tables(firmness * np.log(chances), _prior(counts.classes))
+        return Tables(firmness * np.log(chances), _prior(counts.classes, profiles.presence))
 
     run = run_em(crowd, maximise, counts, STOPPING, title, _tally)
     tables, counts = run.state
     profiles = Profiles.of(crowd.grid, counts)
-    return Reading(tables, profiles, shrinkage, firmness, run.objectives, run.converged)
+    tasks = counts.classes.sum(axis=0)
+    return Reading(tables, profiles, tasks, shrinkage, firmness, run.objectives, run.converged)
 
 
-def _prior(tasks: Floats) -> Floats:
+def _prior(tasks: Floats, presence: Floats) -> Floats:
     """Class shares, each split among the kinds half as that class's tasks are, half as all are."""
-    tasks = tasks + CLASS_TASKS / len(tasks)
+    tasks = tasks + CLASS_TASKS * presence / len(tasks)
     joint = tasks / tasks.sum()
     return (joint + np.outer(joint.sum(axis=1), joint.sum(axis=0))) / 2
 
