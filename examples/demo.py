@@ -16,7 +16,7 @@ def write_project(folder: Path) -> None:
     images = pl.DataFrame(digits.data, schema=digits.feature_names).with_row_index("task")
     target = digits.target < 5
     truth = images.select("task", label=pl.Series(digits.target)).filter(target)
-    crowdloom.simulate(truth=truth, n_workers=30, answers_per_task=3).save(folder)
+    crowdloom.simulate(truth=truth, n_workers=30, answers_per_task=3).save(folder, overwrite=True)
     images.filter(target).write_csv(folder / "tasks.csv")
     images.filter(~target & (digits.target < 8)).write_csv(folder / "digits-5-to-7.csv")
     images.filter(digits.target >= 8).write_csv(folder / "digits-8-and-9.csv")

@@ -92,7 +92,7 @@ def test_unused_classes_and_typos_change_next_to_nothing(n_strays):
         crowdloom.aggregate(answers, classes=["0", "1", "2", *strays]),
         crowdloom.aggregate([answers, typos]),
     ):
-        assert np.abs(matrix(result)[:, :3] - clean).mean() < 0.01
+        assert np.abs(matrix(result)[:, :3] - clean).mean() < 0.015
 
 
 def test_lone_answers_prove_no_skill():

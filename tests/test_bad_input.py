@@ -55,6 +55,22 @@ CASES = {
         HEADER + "".join(f"{n // 3},{n % 3},x{n}\n" for n in range(90)),
         "looks like free text",
     ),
+    "comments": (
+        "a.csv",
+        CSV + "".join(f"{n},a,ok\n{n},b,I am not sure of {n}\n" for n in range(30)),
+        "looks like free text",
+    ),
+    "stray quotes": (
+        "a.csv",
+        'task,worker,label,note\n1,a,x,\n1,b,x,"unsure\n2,a,x,\n2,b,y,5"\n3,a,y,\n',
+        "row 3: a quotation mark opens a cell that takes in the rows",
+    ),
+    "second header": ("a.csv", CSV + "worker,task,label\nw0,t9,cat\n", "row 20: a second header"),
+    "ids as floats": (
+        "a.jsonl",
+        '{"task":1234567890123456781,"worker":1,"label":1}\n{"task":3.5,"worker":1,"label":1}',
+        "row 1: the task id is too long",
+    ),
     "two questions": (
         "a.csv",
         "task,worker,label,question\n1,a,x,q1\n1,a,y,q2\n",
@@ -100,7 +116,9 @@ def test_unusable_answers(refused, write, name, content, cause):
         (["--repeats", "never"], "repeats must be one of"),
         (["--source", "good.csv"], "a source needs"),
         (["--gold", "out/labels.csv"], "would replace this input"),
-        (["--label-column", "task"], "three different columns"),
+        (["--classes", "cat\nbird"], "declared classes: 'cat', 'bird'"),
+        (["--tasks", "out"], "out: this is a folder"),
+        (["--label-column", "Task"], "three different columns"),
     ],
 )
 def test_unusable_options(refused, words, cause):
@@ -112,6 +130,22 @@ def test_gold_that_contradicts_itself(refused, write):
     message = refused("good.csv", "--gold", "gold.csv")
     assert "gold.csv, row 5: the gold contradicts itself" in message
     assert "'t0' is 'dog' here, but 'cat' in row 2" in message
+
+
+@pytest.mark.parametrize("option", [["--gold"], []])
+def test_a_table_that_labels_the_same_tasks_in_other_terms(refused, write, option):
+    write("more.csv", HEADER + "".join(f"t{n},x,{n % 2}\n" for n in range(6)))
+    message = refused("good.csv", *option, "more.csv")
+    assert "more.csv: its labels are '0', '1', but good.csv has 'cat', 'dog'" in message
+
+
+def test_two_questions_in_two_files(refused, write):
+    header = "task,worker,label,question\n"
+    first, second = (
+        write("a.csv", header + "1,a,red,hue\n"),
+        write("b.csv", header + "1,a,cat,pet\n"),
+    )
+    assert "b.csv: the question column gives a task several" in refused(first, second)
 
 
 def test_a_failure_while_writing_leaves_the_folder_as_it_was(refused, write, monkeypatch):

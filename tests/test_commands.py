@@ -22,6 +22,14 @@ def python(*words, **options):
     )
 
 
+def test_simulate_replaces_no_answers_unasked(run, write):
+    answers = write("answers.csv", "mine")
+    assert "--overwrite" in run("simulate", "-o", ".").err
+    assert answers.read_text() == "mine"
+    assert run("simulate", "-o", ".", "--overwrite").code == 0
+    assert answers.read_text().startswith("task,worker,label")
+
+
 def test_simulate_aggregate_evaluate(run, tmp_path):
     assert (
         run("simulate", "--n-tasks", 60, "--n-workers", 8, "--crowd", "topics", "-o", "sim").code

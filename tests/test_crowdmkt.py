@@ -132,6 +132,15 @@ def test_the_order_of_the_tasks_table_changes_nothing(digits):
     np.testing.assert_allclose(matrix(first), matrix(second), atol=1e-6)
 
 
+def test_content_as_text_gives_the_result_of_frames(digits, write):
+    answers, _, tasks, _ = digits
+    tasks = tasks[:, :30].with_columns(flag=pl.col("column_20") > 8)
+    tables = {"tasks": tasks, "sources": tasks[:50]}
+    files = {n: write(f"{n}.csv", "Digits, 2026\n" + t.write_csv()) for n, t in tables.items()}
+    first, second = (crowdloom.aggregate(answers, method="crowdmkt", **t) for t in (tables, files))
+    np.testing.assert_allclose(matrix(first), matrix(second), atol=1e-6)
+
+
 def test_gaps_text_gold_and_missing_tasks(digits, write):
     answers, truth, tasks, _ = digits
     untidy = tasks[5:].with_columns(pl.col("column_20").replace(0, None), note=pl.lit("some words"))

@@ -72,7 +72,7 @@ def test_a_saved_model_loads_whole(tmp_path, method):
     assert all(getattr(loaded, name).equals(getattr(result, name)) for name in TABLES)
     assert (loaded.summary, loaded.method) == (result.summary, method)
     if method == "auto":
-        with pytest.raises(crowdloom.InputError, match="fit crowdmkt or pgm"):
+        with pytest.raises(crowdloom.InputError, match="a fit of crowdmkt or pgm"):
             loaded.predict(simulation.tasks)
     else:
         assert loaded.predict(simulation.tasks).equals(result.predict(simulation.tasks))

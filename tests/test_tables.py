@@ -2,6 +2,7 @@
 
 import csv
 import io
+import uuid
 
 import pandas as pd
 import polars as pl
@@ -43,7 +44,18 @@ def same_as_clean(result):
             "quoted.csv",
             FRAME.with_columns(note=pl.lit('two\nlines, "quoted"')).write_csv(quote_style="always"),
         ),
+        ("joined.csv", CLEAN.replace("\n7,ann", "\n\ufefftask,worker,label\n7,ann")),
+        ("inches.csv", CLEAN.replace("label", "label,note").replace("dog", 'dog,a 5" paw')),
+        ("inch.csv", CLEAN.replace("label", "label,note").replace("ann,dog", 'ann,dog,5" paw')),
+        ("question.csv", CLEAN.replace("label", "label,question").replace("dog", "dog,Which?")),
         ("lines.jsonl", FRAME.write_ndjson()),
+        ("nan.jsonl", FRAME.write_ndjson() + '{"task":"7","worker":"bo","label":NaN}'),
+        (
+            "metadata.jsonl",
+            FRAME.write_ndjson()
+            .replace('"cat"', '"cat","more":{"a":[1]}')
+            .replace('"dog"', '"dog","more":{"a":{"b":2}}'),
+        ),
     ],
     ids=lambda value: value if len(value) < 30 else "",
 )
@@ -96,6 +108,39 @@ def test_pandas_columns_of_every_sort():
         ["1", 2.0, 1],
         ["x", 2.0, 2],
     ]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pd.date_range("2020-01-01", periods=2, tz="Asia/Tokyo"),
+        pd.Series([1.0, 2.5]),
+    ],
+    ids=["time zone", "floats"],
+)
+def test_unusual_pandas_ids_come_back_as_given(ids):
+    frame = pd.DataFrame({"task": ids, "worker": "a", "label": ["x", "y"]})
+    assert crowdloom.aggregate(frame).labels["task"].tolist() == ids.tolist()
+
+
+def test_signed_and_unsigned_ids_stay_numbers():
+    tasks = [pd.Series([2**63], dtype="uint64"), pd.Series([-1])]
+    frames = [pd.DataFrame({"task": ids, "worker": "a", "label": "x"}) for ids in tasks]
+    assert crowdloom.aggregate(frames).labels["task"].tolist() == [-1, 2**63]
+
+
+def test_pandas_objects_are_read_as_their_text():
+    tasks, bins = [uuid.UUID(int=1), uuid.UUID(int=2)], pd.cut([1, 5], [0, 2, 9])
+    frame = pd.DataFrame({0: tasks, "worker": "a", "label": bins, "more": [{"a": 1}, {"a": "x"}]})
+    labels = crowdloom.aggregate(frame, task_column=0).labels
+    assert labels["task"].tolist() == [str(task) for task in tasks]
+    assert labels["label"].tolist() == ["(0, 2]", "(2, 9]"]
+
+
+def test_a_new_gold_class_keeps_the_labels_numbers():
+    answers = pl.DataFrame({"task": [1, 2], "worker": "a", "label": [0.0, 1.0]})
+    gold = pl.DataFrame({"task": [1], "label": [2]})
+    assert crowdloom.aggregate(answers, gold=gold).classes == [0, 1, 2]
 
 
 def test_ids_match_across_types(write):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from crowdloom.errors import require
 from crowdloom.evaluation.compare import compare, usable_methods
 from crowdloom.evaluation.simulate import Design, simulate_crowd
 from crowdloom.formats.frames import FrameKind, to_polars
@@ -53,8 +54,14 @@ class Simulation:
         """The tables, by the names under which they are saved."""
         return {f"{name}.csv": table for name, table in vars(self).items() if table is not None}
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Real answers often have the same file name, so nothing is replaced unless asked."""
         tables = self.files().items()
+        for path in (Path(folder, name) for name in self.files()):
+            require(
+                overwrite or not path.exists(),
+                f"{path}: this file exists. Pick another folder, or replace it with --overwrite.",
+            )
         write_files(Path(folder), {name: table_writer(to_polars(t, name)) for name, t in tables})
 
 

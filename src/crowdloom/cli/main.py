@@ -60,3 +60,6 @@ def main() -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:  # such as a full disk behind standard output
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

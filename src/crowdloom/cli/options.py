@@ -1,6 +1,7 @@
 """The arguments that several commands share."""
 
 import csv
+import io
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,7 +69,8 @@ def table_keywords(context: Context) -> dict[str, Any]:
     names = ["tasks", "sources", "gold", *(field.name for field in fields(TableOptions))]
     keywords = {name: context.params[name] for name in names if context.params[name] is not None}
     if "classes" in keywords:
-        keywords["classes"] = next(csv.reader([keywords["classes"]], skipinitialspace=True))
+        rows = csv.reader(io.StringIO(keywords["classes"], newline=""), skipinitialspace=True)
+        keywords["classes"] = [label for row in rows for label in row]
     return keywords
 
 

@@ -38,19 +38,26 @@ def simulate(
         Option(metavar="FILE", help="Your own table of task, label for the crowd to answer."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same crowd.")] = 0,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace files that are already in the folder.")
+    ] = False,
 ) -> None:
     """Make a simulated crowd, for trials and planning."""
     from crowdloom import api
     from crowdloom.formats.writing import check_target, write_csv
 
     simulation = api.simulate(
-        **{name: value for name, value in context.params.items() if name != "output"}
+        **{
+            name: value
+            for name, value in context.params.items()
+            if name not in ("output", "overwrite")
+        }
     )
     if output is None:
         write_csv(simulation.answers, sys.stdout.buffer)
     else:
         check_target(output, simulation.files(), options.input_files(context))
-        simulation.save(output)
+        simulation.save(output, overwrite=overwrite)
     print(
         f"Simulated {counted(len(simulation.answers), 'answer')} from "
         f"{counted(n_workers, 'worker')} on {counted(len(simulation.truth), 'task')}.",

@@ -38,6 +38,7 @@ class EBCC:
 
     def __post_init__(self) -> None:
         require(min(self.subtypes, self.restarts) >= 1, "subtypes and restarts must be at least 1")
+        require(self.seed >= 0, f"seed must be 0 or more, not {self.seed}")
 
     def fit(self, answers: Answers) -> Fit:
         crowd = led_by_gold(Crowd.of(answers.each_label_once(), kinds=self.subtypes))

@@ -59,7 +59,7 @@ class Vocabulary:
     def extended(self, column: pl.Series) -> "Vocabulary":
         """Add the new values. The present ones keep their codes and, if possible, their type."""
         new = column.filter(self.codes(column) == UNKNOWN)
-        if self.values.dtype.is_integer():
+        if self.values.dtype.is_numeric():
             converted = as_text(new).cast(self.values.dtype, strict=False)
             if as_text(converted).equals(as_text(new)):
                 new = converted

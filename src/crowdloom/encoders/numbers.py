@@ -58,7 +58,7 @@ def _parse(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     numbers = column.cast(pl.Float64, strict=False)
     if numbers.is_finite().sum() == column.count():
         return numbers, numbers.is_infinite()
-    text = column.str.strip_chars().str.to_lowercase()
+    text = column.str.strip_chars().str.to_lowercase().replace({"true": "1", "false": "0"})
     numbers = text.cast(pl.Float64, strict=False).fill_nan(None)
     return numbers, ~text.is_in(GAPS) & ~numbers.is_finite().fill_null(False)
 

@@ -1,6 +1,7 @@
 """Methods side by side against truth."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,14 +29,14 @@ def usable_methods(project: Project) -> list[Method]:
 def compare(project: Project, truth: Table, methods: Sequence[Method], exact: bool) -> pl.DataFrame:
     """Score the answered tasks that have truth. Gold tasks are left out: the methods saw them."""
     tasks, true_classes = _scored(project, truth, exact)
-    rows = []
+    rows, names = [], Counter(method.name for method in methods)
     for method in methods:
         started = time.perf_counter()
         labels, confidence = fit_project(project, method).top
         seconds = time.perf_counter() - started
         rows.append(
             {
-                "method": method.name,
+                "method": method.name if names[method.name] == 1 else repr(method),
                 "accuracy": accuracy(true_classes, labels[tasks]),
                 "macro_f1": macro_f1(true_classes, labels[tasks]),
                 "calibration_error": calibration_error(

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,12 +25,13 @@ class _Header(NamedTuple):
     line: int
 
 
-def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
-    """The header is the first row that names the wanted columns, with whichever separator."""
+def read_delimited(name: str, data: bytes, wanted: Wanted, likely: Sequence[str] = ()) -> Table:
+    """The header is the first row that names the wanted or likely columns, with any separator."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:1000]:
         raise InputError(f"{name}: this is not UTF-8 text. Save it as CSV UTF-8.")
     head = data[:HEAD_BYTES].decode("utf-8-sig", "replace")
-    header = max(_headers(head, wanted), key=lambda row: (row.found, len(row.names) > 1, -row.row))
+    sought = [*wanted.values(), *([column] for column in likely)]
+    header = max(_headers(head, sought), key=lambda row: (row.found, len(row.names) > 1, -row.row))
     places = locate(name, header.names, wanted)
     try:
         frame = pl.read_csv(
@@ -40,11 +41,13 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
             infer_schema=False,
             eol_char="\n" if "\n" in head else "\r",
         )
-    except pl.exceptions.PolarsError as error:
-        raise _diagnose(name, data, header, str(error)) from None
+    except pl.exceptions.PolarsError:
+        frame = _read_row_by_row(name, data, header)
     if len(header.names) > 1 and all(name.startswith(" ") for name in header.names[1:]):
         frame = frame.with_columns(pl.nth(range(1, frame.width)).str.strip_prefix(" "))
     table = Table.of(name, frame, first_row=header.row + 1)
+    if "label" in places and b'"' in data:
+        _refuse_swallowed_rows(table, header.separator, places)
     if len(frame) and not data.endswith((b"\n", b"\r")):
         _refuse_short_ending(table, data, header)
         if places.get("label") == frame.width - 1:
@@ -61,17 +64,41 @@ def _records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[
         line = reader.line_num + 1
 
 
-def _headers(head: str, wanted: Wanted) -> Iterator[_Header]:
+def _headers(head: str, sought: Sequence[Sequence[str]]) -> Iterator[_Header]:
     yield _Header(0, [], ",", HEADER_WITHIN + 1, 1)
     for separator in SEPARATORS:
         try:
             for row, (line, names) in enumerate(islice(_records(head, separator), HEADER_WITHIN)):
-                found = sum(bool(matching(names, choices)) for choices in wanted.values())
+                found = sum(bool(matching(names, choices)) for choices in sought)
                 yield _Header(found, names, separator, row + 1, line)
-                if found == len(wanted):
+                if found == len(sought):
                     break
         except csv.Error:
             continue  # A wrong separator can turn the rest of the file into one long cell.
+
+
+def _refuse_swallowed_rows(table: Table, separator: str, places: Mapping[str, int]) -> None:
+    """Two stray quotes make one valid cell of the rows between them. Its lines give it away."""
+    recurring = [table.frame[:, places[role]] for role in ("worker", "label") if role in places]
+    for column in table.frame:
+        cells = pl.DataFrame({"lines": column}).with_row_index()
+        cells = cells.filter(pl.col("lines").str.contains("\n", literal=True))
+        if cells.is_empty():
+            continue
+        lines = cells.with_columns(pl.col("lines").str.split("\n").list.slice(1)).explode("lines")
+        pieces = pl.col("lines").str.strip_chars_end("\r").str.split(separator).list
+        rows = lines.filter(
+            pieces.len() <= table.frame.width,
+            *(
+                pieces.get(table.frame.columns.index(known.name), null_on_oob=True).is_in(
+                    known.unique().implode()
+                )
+                for known in recurring
+            ),
+        )
+        if len(rows):
+            cause = "a quotation mark opens a cell that takes in the rows below it"
+            raise table.error(rows[0, "index"], f"{cause}. Close the mark or take it out.")
 
 
 def _refuse_cut_label(table: Table) -> None:
@@ -97,24 +124,27 @@ def _refuse_short_ending(table: Table, data: bytes, header: _Header) -> None:
         raise table.error(-1, cause)
 
 
-def _diagnose(name: str, data: bytes, header: _Header, fallback: str) -> InputError:
-    """Polars does not say which row it could not read, so look for that row."""
+def _read_row_by_row(name: str, data: bytes, header: _Header) -> pl.DataFrame:
+    """Polars does not say which row it could not read, and stops at an inch mark, as in 5"."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        return InputError(f"{name}, line {line}: this is not UTF-8 text. Save it as CSV UTF-8.")
-    row = 0
+        cause = "this is not UTF-8 text. Save it as CSV UTF-8."
+        raise InputError(f"{name}, line {line}: {cause}") from None
+    row, width, tidy = 0, len(header.names), io.StringIO()
+    writer = csv.writer(tidy)
     try:
         for row, (_, cells) in enumerate(_records(text, header.separator, strict=True), 1):
-            if row > header.row and len(cells) > len(header.names):
-                return InputError(
-                    f"{name}, row {row}: {len(cells)} cells, but the header has "
-                    f"{len(header.names)}. Put a cell that holds {header.separator!r} in quotes."
+            if row < header.row:
+                continue
+            if len(cells) > width:
+                raise InputError(
+                    f"{name}, row {row}: {len(cells)} cells, but the header has {width}. "
+                    f"Put a cell that holds {header.separator!r} in quotes."
                 )
+            writer.writerow(cells)
     except csv.Error as error:
         cause = f"a quoted cell does not close properly ({error}); the file may be cut off"
-        return InputError(f"{name}, row {row + 1}: {cause}")
-    return InputError(
-        f"{name}: cannot be read as CSV; is a quotation mark unpaired? {fallback.splitlines()[0]!r}"
-    )
+        raise InputError(f"{name}, row {row + 1}: {cause}") from None
+    return pl.read_csv(tidy.getvalue().encode(), infer_schema=False)

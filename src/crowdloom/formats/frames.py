@@ -1,12 +1,22 @@
 """The caller's data frames in, and the same kind of frame out."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from crowdloom.errors import InputError
+
+_UNCONVERTIBLE = (
+    TypeError,
+    ValueError,
+    OverflowError,
+    NotImplementedError,
+    pl.exceptions.PolarsError,
+)
 
 
 def to_polars(frame: Any, name: str) -> pl.DataFrame:
@@ -27,16 +37,26 @@ def to_polars(frame: Any, name: str) -> pl.DataFrame:
 
 
 def _column(column: Any) -> pl.Series:
-    try:
+    with suppress(ImportError, *_UNCONVERTIBLE):
         converted: pl.Series = column.rename("values").to_polars()
-    except (ImportError, TypeError, ValueError, OverflowError):
-        # Without pyarrow, or with numbers and text in one column, only Python objects get across.
-        cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
-        values = [None if missing else value for value, missing in cells]
-        if len({type(value) for value in values if value is not None}) > 1:
-            values = [None if value is None else str(value) for value in values]
-        return pl.Series(values)
-    return converted
+        # Arrow makes these of UUIDs, intervals and periods.
+        if not isinstance(converted.dtype, pl.Binary | pl.BaseExtension):
+            return converted
+    # Without pyarrow, or with numbers and text in one column, only Python objects get across.
+    cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
+    return from_objects([None if missing else value for value, missing in cells])
+
+
+def from_objects(values: list[Any]) -> pl.Series:
+    """A column of the values' one type, or else of their text."""
+    kinds = {type(value) for value in values if value is not None}
+    if len(kinds) <= 1:
+        with suppress(*_UNCONVERTIBLE):
+            if (column := pl.Series(values)).dtype != pl.Object:
+                return column
+    text = pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+    # Still nested, so that it cannot pass for a column of ids or labels.
+    return text.reshape((-1, 1)) if kinds & {list, tuple, dict, np.ndarray} else text
 
 
 @dataclass(frozen=True)
@@ -56,5 +76,10 @@ class FrameKind:
         import narwhals as nw
 
         # By way of NumPy, which unlike Arrow is always installed.
-        columns = {column.name: column.to_numpy(writable=True) for column in frame}
+        columns = {
+            column.name: np.array(column.to_list(), object)
+            if column.dtype == pl.Int128 or getattr(column.dtype, "time_zone", None)
+            else column.to_numpy(writable=True)
+            for column in frame
+        }
         return nw.from_dict(columns, backend=sys.modules[self.library]).to_native()

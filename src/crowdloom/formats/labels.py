@@ -93,6 +93,29 @@ def find_classes(answers: list[Table], gold: Table | None, options: TableOptions
     return Classes(classes, (note,) if merged else ())
 
 
+def refuse_foreign_labels(tables: list[Table], codes: list[Ints]) -> None:
+    """Refuse a table that labels another's tasks in other terms: 1 and 0 for yes and no."""
+    if len(tables) < 2:
+        return
+    used = {table: np.unique(labels) for table, labels in zip(tables, codes, strict=True)}
+    users = np.bincount(np.concatenate(list(used.values())))
+    # One label, or labels that hardly repeat, may be rare classes and say nothing of the terms.
+    telling = [table for table in tables if 2 <= len(used[table]) <= len(table.frame) / 2]
+    for table in reversed(telling):
+        if users[used[table]].max() > 1:
+            continue
+        tasks = as_text(table.frame["task"]).implode()
+        for other in telling:
+            if other is not table and as_text(other.frame["task"]).is_in(tasks).any():
+                own, theirs = (
+                    some(t.frame["label"].unique().sort().to_list()) for t in (table, other)
+                )
+                raise InputError(
+                    f"{table.name}: its labels are {own}, but {other.name} has {theirs} for the "
+                    "same tasks. Spell them alike or, if all are classes, list them with --classes."
+                )
+
+
 def coded_labels(table: Table, classes: Vocabulary, exact: bool) -> Ints:
     codes = label_codes(classes, table.frame["label"], exact)
     if len(unknown := np.flatnonzero(codes == UNKNOWN)):
@@ -127,7 +150,8 @@ def _refuse_free_text(uses: Counter[str], answers: list[Table]) -> None:
     """With real classes most answers repeat a label. In a small table, sentences give it away."""
     once = [key for key, count in uses.items() if count == 1]
     wordy = len(once) >= 5 and sum(len(key.split()) for key in once) >= 4 * len(once)
-    if len(once) > uses.total() / 2 and (len(once) > 20 or wordy):
+    many, share = len(once) > 20, len(once) / uses.total()
+    if ((many or wordy) and share > 0.5) or (many and wordy and share > 0.25):
         raise InputError(
             f"{answers[0].name}: the label column looks like free text: {len(once):,} of "
             f"{counted(uses.total(), 'answer')} have a label that no other has, such as "

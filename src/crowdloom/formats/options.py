@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from crowdloom.errors import require
+from crowdloom.formats.table import fold
 from crowdloom.wording import quoted
 
 Repeats = Literal["share", "first", "last", "all"]
@@ -40,17 +41,22 @@ class TableOptions:
             f"repeats must be one of {', '.join(choices)}, not {quoted(self.repeats)}",
         )
         require(
-            len({self.task_column, self.worker_column, self.label_column}) == 3,
+            len({fold(name) for name in self._columns.values()}) == 3,
             "the task, worker and label columns must be three different columns",
         )
         require(
-            not isinstance(self.classes, str) and not isinstance(self.missing, str),
-            "classes and missing each take a list, not one string",
+            not any(isinstance(given, str | int | float) for given in (self.classes, self.missing)),
+            "classes and missing each take a list, not one value",
         )
+
+    @property
+    def _columns(self) -> dict[str, str]:
+        # A pandas frame's columns may be numbered.
+        return {role: str(getattr(self, f"{role}_column")) for role in ("task", "worker", "label")}
 
     def names(self, *roles: str) -> dict[str, tuple[str, ...]]:
         """The names that each column may have: the caller's first, then the standard one."""
-        given = {"task": self.task_column, "worker": self.worker_column, "label": self.label_column}
-        if "worker" in roles:
+        given = self._columns
+        if set(roles) == set(given):  # the answers themselves
             return {role: (given[role],) for role in roles}
         return {role: tuple(dict.fromkeys([given[role], role])) for role in roles}

@@ -12,7 +12,13 @@ from crowdloom.data.project import Content, Project
 from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text, join
 from crowdloom.errors import require
 from crowdloom.formats.ids import lookalike_notes, no_match, refuse_near_misses
-from crowdloom.formats.labels import coded_labels, find_classes, label_key, with_labels
+from crowdloom.formats.labels import (
+    coded_labels,
+    find_classes,
+    label_key,
+    refuse_foreign_labels,
+    with_labels,
+)
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, read_table
 from crowdloom.formats.table import Table, is_blank, matching
@@ -29,15 +35,18 @@ def read_project(
     require(len(answers) > 0, "no answers table was given")
     require(tasks is not None or not sources, "a source needs the project's own tasks table too")
     read = [read_table(source, "answers", options, "task", "worker", "label") for source in answers]
+    _refuse_several_questions(read)
     tables = [_answer_rows(table, options) for table in read]
     n_rows = sum(len(table.frame) for table in tables)
     require(n_rows > 0, f"{read[0].name}: no answers: no row below the header has a label")
     known = None if gold is None else read_labelled(gold, "gold", options)
 
     classes = find_classes(tables, known, options)
-    label = np.concatenate(
-        [coded_labels(t, classes.vocabulary, options.exact_labels) for t in tables]
-    )
+    labelled = tables if known is None else [*tables, known]
+    labels = [coded_labels(table, classes.vocabulary, options.exact_labels) for table in labelled]
+    if options.classes is None:
+        refuse_foreign_labels(labelled, labels)
+    label = labels[0] if len(tables) == 1 else np.concatenate(labels[: len(tables)])
     task_ids, task = _coded(tables, "task")
     worker_ids, worker = _coded(tables, "worker")
     notes = [
@@ -61,8 +70,11 @@ def read_project(
     require(np.prod(shape, dtype=float) < 2**63, "too many tasks, workers and classes at once")
     coded, repeats = _one_voice(task, worker, label, shape, options)
     if known is not None:
-        coded, gold_note = _with_gold(coded, known, all_tasks, classes.vocabulary, options)
+        coded, gold_note = _with_gold(
+            coded, all_tasks.codes(known.frame["task"]), labels[-1], classes.vocabulary
+        )
         notes.append(gold_note)
+    columns = [] if described is None else described.frame.columns
     return Project(
         coded,
         all_tasks,
@@ -70,7 +82,9 @@ def read_project(
         classes.vocabulary,
         content=None if described is None else content_of(described),
         content_tasks=None if described is None else all_tasks.codes(described.frame["task"]),
-        sources=tuple(_source(s, f"source {n}", options) for n, s in enumerate(sources, 1)),
+        sources=tuple(
+            _source(s, f"source {n}", columns, options) for n, s in enumerate(sources, 1)
+        ),
         notes=(*notes, *repeats),
     )
 
@@ -115,8 +129,8 @@ def content_of(table: Table) -> Content:
     return Content(table.name, table.frame.drop("task"), table.rows)
 
 
-def _source(source: TableLike, what: str, options: TableOptions) -> Content:
-    table = read_table(source, what, options)
+def _source(source: TableLike, what: str, columns: list[str], options: TableOptions) -> Content:
+    table = read_table(source, what, options, likely=columns[:3])
     require(len(table.frame) > 0, f"{table.name}: no rows below the header")
     return Content(table.name, table.frame, table.rows)
 
@@ -125,15 +139,26 @@ def _answer_rows(table: Table, options: TableOptions) -> Table:
     table = with_labels(table, options)
     for role in ("task", "worker"):
         table.refuse(is_blank(table.frame[role]), f"there is a label, but the {role} is blank")
-    for place in matching(table.frame.columns, ["question"]):
-        # Some exports repeat each task's own wording under this name, which is harmless.
-        asked = table.frame.select("task", question=pl.nth(place)).unique()
-        require(
-            not asked["task"].is_duplicated().any(),
-            f"{table.name}: the question column gives a task several questions. "
-            "Aggregate one question at a time.",
-        )
     return replace(table, frame=table.frame.select("task", "worker", "label"))
+
+
+def _refuse_several_questions(tables: list[Table]) -> None:
+    """Some exports repeat each task's own wording in a question column, which is harmless."""
+    asked = pl.DataFrame(schema={"task": pl.String, "question": pl.String})
+    for table in tables:
+        for place in matching(table.frame.columns, ["question"]):
+            question = table.frame[:, place]
+            if question.dtype.is_nested():
+                continue
+            pairs = pl.DataFrame(
+                {"task": as_text(table.frame["task"]), "question": as_text(question)}
+            )
+            asked = pl.concat([asked, pairs.filter(~is_blank(question))]).unique()
+            require(
+                not asked["task"].is_duplicated().any(),
+                f"{table.name}: the question column gives a task several questions. "
+                "Aggregate one question at a time.",
+            )
 
 
 def _asked(table: Table) -> pl.Series:
@@ -183,13 +208,12 @@ def _one_voice(
 
 
 def _with_gold(
-    answers: Answers, known: Table, tasks: Vocabulary, classes: Vocabulary, options: TableOptions
+    answers: Answers, gold_tasks: Ints, labels: Ints, classes: Vocabulary
 ) -> tuple[Answers, str]:
-    gold_tasks = tasks.codes(known.frame["task"])
-    gold = np.full(len(tasks), NO_GOLD)
-    gold[gold_tasks] = coded_labels(known, classes, options.exact_labels)
+    gold = np.full(answers.n_tasks, NO_GOLD)
+    gold[gold_tasks] = labels
     answered = int(np.count_nonzero(answers.voices[gold_tasks]))
     note = f"Gold: {counted(len(gold_tasks), 'task')}, {answered:,} of them with answers."
-    if len(unvoted := np.setdiff1d(gold[gold_tasks], answers.label)):
+    if len(unvoted := np.setdiff1d(labels, answers.label)):
         note += f" Nobody voted for {some(classes.decode(unvoted).to_list())}."
     return replace(answers, gold=gold), note

@@ -1,6 +1,8 @@
 """Any supported file or frame, as a table whose wanted columns have their standard names."""
 
 import os
+from codecs import BOM_UTF8
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,17 +22,21 @@ from crowdloom.formats.table import Table, Wanted, fold, is_blank, locate
 TableLike = Any
 
 LARGEST_FILE = 8 << 30
+OPAQUE = (pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
 UNSUPPORTED = {".xlsx", ".xls", ".ods", ".gz", ".zip"}
 
 
-def read_table(source: TableLike, what: str, options: TableOptions, *roles: str) -> Table:
+def read_table(
+    source: TableLike, what: str, options: TableOptions, *roles: str, likely: Sequence[str] = ()
+) -> Table:
     """Read a table with a column for each role. `what` names a frame in messages.
 
+    `likely` columns help to find the header of a file that has no roles.
     Empty rows, and headers repeated where files were pasted together, are dropped.
     """
     wanted = options.names(*roles)
     if isinstance(source, str | os.PathLike):
-        table = _read_file(Path(source), wanted, options.raw_csv)
+        table = _read_file(Path(source), wanted, likely, options.raw_csv)
     else:
         table = Table.of(what, to_polars(source, what))
     header = table.frame.columns
@@ -41,53 +47,62 @@ def read_table(source: TableLike, what: str, options: TableOptions, *roles: str)
         table = table.with_column(_plain(table, role))
     if not roles:
         return table
-    table = _without_rows_like(table, {role: name for name, role in names.items()})
+    table = _without_headers(table, header, {role: name for name, role in names.items()})
     return _without_empty_rows(table, roles)
 
 
-def _read_file(path: Path, wanted: Wanted, raw_csv: bool) -> Table:
+def _read_file(path: Path, wanted: Wanted, likely: Sequence[str], raw_csv: bool) -> Table:
     name, ending = str(path), path.suffix.lower()
     require(
         ending not in UNSUPPORTED,
         f"{name}: {ending} files are not read. Save it as CSV, TSV, Parquet or JSON Lines.",
     )
+    require(not path.is_dir(), f"{name}: this is a folder. Name a table in it.")
     try:
         require(path.stat().st_size <= LARGEST_FILE, f"{name}: larger than the limit of 8 GiB")
         # As bytes, so that polars takes no name for a pattern or an address, and pipes work.
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
-    require(bool(data.removeprefix(b"\xef\xbb\xbf").lstrip()), f"{name}: the file is empty")
+    require(bool(data.removeprefix(BOM_UTF8).lstrip()), f"{name}: the file is empty")
     if ending in {".parquet", ".pq"}:
         try:
             return Table.of(name, pl.read_parquet(data))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             raise InputError(f"{name}: not a whole Parquet file; it may be cut off") from None
+    data = data.replace(b"\n" + BOM_UTF8, b"\n")  # left where files were joined
     if ending in {".jsonl", ".ndjson", ".json"}:
         return read_json_lines(name, data)
-    table = read_delimited(name, data, wanted)
+    table = read_delimited(name, data, wanted, likely)
     return table if raw_csv else replace(table, frame=pl.DataFrame(map(unguard, table.frame)))
 
 
 def _plain(table: Table, role: str) -> pl.Series:
     column = table.frame[role]
     require(
-        not (column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration)),
+        not (column.dtype.is_nested() or isinstance(column.dtype, OPAQUE)),
         f"{table.name}: each {role} must be one value, but the column holds {column.dtype}",
     )
+    if column.dtype.is_float() and role != "label":
+        cause = f"the {role} id is too long for a column of decimal numbers, and has lost digits"
+        table.refuse((column.abs() > 2**53) & column.is_finite(), cause)
     return as_text(column) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
 
 
-def _without_rows_like(table: Table, header: dict[str, str]) -> Table:
-    if any(table.frame[role].dtype != pl.String for role in header):
+def _without_headers(table: Table, header: list[str], names: dict[str, str]) -> Table:
+    """Drop repeats of the header. `names` has the column name of each role."""
+    if any(table.frame[role].dtype != pl.String for role in names):
         return table
-    if not (table.frame["task"] == header["task"]).any():
+    if not table.frame["task"].is_in([*header, *map(fold, header), *map(str.title, header)]).any():
         return table
-    same = [
-        pl.col(role).str.strip_chars().str.to_lowercase() == fold(name)
-        for role, name in header.items()
-    ]
-    return table.where(~table.frame.select(pl.all_horizontal(same).fill_null(False)).to_series())
+    cells = table.frame.select(pl.col(names).str.strip_chars().str.to_lowercase())
+    same, any_order = cells.select(
+        same=pl.all_horizontal(pl.col(role) == fold(name) for role, name in names.items()),
+        any_order=pl.all_horizontal(pl.all().is_in([fold(name) for name in header if name])),
+    ).fill_null(False)
+    if len(names) > 1:
+        table.refuse(any_order & ~same, "a second header has the columns in another order")
+    return table.where(~same)
 
 
 def _without_empty_rows(table: Table, roles: tuple[str, ...]) -> Table:

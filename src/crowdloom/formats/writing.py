@@ -13,22 +13,24 @@ from crowdloom.formats.formulas import guard
 Writer = Callable[[Path], None]
 
 
-def write_csv(frame: pl.DataFrame, target: Path | IO[bytes], raw_csv: bool = False) -> None:
+def write_csv(
+    frame: pl.DataFrame, target: Path | IO[bytes], raw_csv: bool = False, separator: str = ","
+) -> None:
     def cells(column: pl.Series) -> pl.Series:
         return guard(column) if column.dtype == pl.String and not raw_csv else column
 
-    pl.DataFrame(map(cells, frame)).write_csv(target)
+    pl.DataFrame(map(cells, frame)).write_csv(target, separator=separator)
 
 
 def table_writer(frame: pl.DataFrame, raw_csv: bool = False) -> Writer:
-    """Writes Parquet or CSV, by the ending of the path that it is given."""
+    """Writes Parquet, TSV or CSV, by the ending of the path that it is given."""
 
     def write(path: Path) -> None:
         with path.open("wb") as file:
             if path.suffix.lower() == ".parquet":
                 frame.write_parquet(file)
             else:
-                write_csv(frame, file, raw_csv)
+                write_csv(frame, file, raw_csv, "\t" if path.suffix.lower() == ".tsv" else ",")
 
     return write
 

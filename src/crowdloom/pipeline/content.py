@@ -1,6 +1,7 @@
 """The methods that read task content: encode it, transfer from the sources, fit the crowd model."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
@@ -44,7 +45,7 @@ class PGM:
     def fit_project(self, project: Project) -> tuple[Fit, ContentModel]:
         content = _content(project, self.name)
         encoder = NumberEncoder.fit(content)
-        fit, model = _fit_crowd(project, encoder, None, encoder.encode(content), self.tau)
+        fit, model = _fit_crowd(project, content, encoder, None, encoder.encode(content), self.tau)
         unused = ("pgm uses no sources; crowdmkt does.",) if project.sources else ()
         return replace(fit, notes=fit.notes + unused), model
 
@@ -62,7 +63,10 @@ class CrowdMKT:
     tau: float = 1.0
 
     def __post_init__(self) -> None:
-        require(self.k >= 1, f"k must be at least 1, not {self.k}")
+        require(
+            isinstance(self.k, Integral) and self.k >= 1,
+            f"k must be a whole number, at least 1, not {self.k}",
+        )
         require(self.gamma >= 0, f"gamma must be 0 or more, not {self.gamma}")
 
     def fit_project(self, project: Project) -> tuple[Fit, ContentModel]:
@@ -70,7 +74,9 @@ class CrowdMKT:
         encoder = NumberEncoder.fit(content, project.sources)
         rows, sources = encoder.encode(content), [encoder.encode(s) for s in project.sources]
         run = learn_dictionary(rows, sources, self.k, self.gamma)
-        fit, model = _fit_crowd(project, encoder, run.state, run.state.encode(rows), self.tau)
+        fit, model = _fit_crowd(
+            project, content, encoder, run.state, run.state.encode(rows), self.tau
+        )
         note = (
             f"Dictionary: {counted(run.state.atoms.shape[1], 'atom')} from "
             f"{counted(len(rows), 'task')} and {counted(len(sources), 'source')} "
@@ -91,6 +97,7 @@ def _content(project: Project, method: str) -> Content:
 
 def _fit_crowd(
     project: Project,
+    content: Content,
     encoder: NumberEncoder,
     dictionary: Dictionary | None,
     codes: Floats,
@@ -104,7 +111,7 @@ def _fit_crowd(
     fit = ExpertiseModel(tau).fit(replace(project.answers, features=with_intercept(features)))
     note = f"Content: {counted(len(encoder.columns), 'numeric column')}."
     used = set(encoder.columns)
-    if others := [name for name in _content(project, "").columns.columns if name not in used]:
+    if others := [name for name in content.columns.columns if name not in used]:
         note += f" Left out, as they are not numbers: {some(others)}."
     model = ContentModel(encoder, dictionary, RMS_NORM / norm, fit.parameters["class_weights"])
     return replace(fit, notes=(note,)), model

@@ -1,7 +1,7 @@
 """What `aggregate` returns."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -90,12 +90,13 @@ class Result:
         matrix[classes.codes(rows["truth"]), classes.codes(rows["label"])] = rows["probability"]
         return matrix
 
-    def predict(self, tasks: TableLike) -> Any:
+    def predict(self, tasks: TableLike, *, task_column: str | None = None) -> Any:
         """Labels for new tasks from their content alone, in the form of `labels`."""
         model = self._fitted.content_model
         if model is None:
-            raise InputError("predict needs a model of the tasks' content: fit crowdmkt or pgm")
-        table = read_tasks(tasks, "tasks", self._options)
+            raise InputError("predict needs a fit of crowdmkt or pgm, on two or more classes")
+        options = replace(self._options, task_column=task_column or self._options.task_column)
+        table = read_tasks(tasks, "tasks", options)
         top = top_classes(as_rows(model.predict(content_of(table))))
         labels = labels_table(
             table.frame["task"], self._fitted.classes, top, np.zeros(len(table.frame))
