@@ -10,7 +10,7 @@ import crowdloom
 from benchmarks.markdown import show
 from crowdloom.metrics.labels import accuracy, calibration_error
 
-# The sets of the EBCC paper. The constants of `auto` were fitted on these alone.
+# The sets of the EBCC paper.
 PUBLISHED = (
     *("cf", "cf-amt", "ms", "sp", "sp-amt", "zc-all", "zc-in", "zc-us", "product"),
     *("possent", "face", "adult", "bird", "dog", "rte", "trec", "web"),

@@ -48,4 +48,5 @@ def no_match(table: Table, tasks: Vocabulary) -> InputError:
 
 
 def _loose(ids: pl.Series) -> pl.Series:
-    return ids.str.strip_chars().str.to_lowercase().str.strip_suffix(".0").str.normalize("NFKC")
+    loose = ids.str.strip_chars().str.to_lowercase().str.strip_suffix(".0")
+    return loose.str.normalize("NFKC") if loose.str.contains("[^[:ascii:]]").any() else loose
