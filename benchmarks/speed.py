@@ -1,11 +1,11 @@
 """Time and memory, of whole processes and in process."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,21 +35,22 @@ print(time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" e
 ROUNDS = 20
 
 
-def process(command: list[object], output: Path, runs: int = 5) -> tuple[float, float]:
-    """The median seconds and peak MiB of a command, whose standard output goes to a file."""
+def process(command: list[object], output: Path) -> list[float]:
+    """The seconds and peak MiB of a command, whose standard output goes to a file."""
     measure = [sys.executable, "-c", MEASURE, str(output), *map(str, command)]
-    results = [subprocess.check_output(measure).split() for _ in range(runs)]
-    seconds, mebibytes = np.median(np.array(results, float), axis=0)
-    return seconds, mebibytes
+    return [float(figure) for figure in subprocess.check_output(measure).split()]
 
 
-def timed(work: Callable[[], object], runs: int = 3) -> float:
-    def once() -> float:
-        started = time.perf_counter()
-        work()
-        return time.perf_counter() - started
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
-    return statistics.median(once() for _ in range(runs))
+
+def medians(*measures: Callable[[], object], runs: int = 5) -> list[np.ndarray]:
+    """Take the measures in turn, so that a slow spell of the machine falls on all alike."""
+    turns = [[measure() for measure in measures] for _ in range(runs)]
+    return [np.median(figures, axis=0) for figures in zip(*turns, strict=True)]
 
 
 def right(labels: Path, truth: pl.DataFrame) -> str:
@@ -66,22 +67,15 @@ def against_crowd_kit(data: Path) -> None:
     }
     whole, inside = [], []
     with tempfile.TemporaryDirectory() as scratch:
-        file, labels = Path(scratch, "answers.csv"), Path(scratch, "labels.csv")
+        file, labels, theirs = (Path(scratch, name) for name in ("answers.csv", "ours", "theirs"))
         for ids, (answers, truth) in versions.items():
             answers.write_csv(file)
-            peer = process([sys.executable, "-c", CROWD_KIT, file], labels, runs=3)
-            whole.append(
-                [
-                    ids,
-                    "crowd-kit DS",
-                    f"{peer[0]:.2f}",
-                    f"{peer[1]:.0f}",
-                    right(labels, truth),
-                    "",
-                    "",
-                ]
+            peer, ours = medians(
+                partial(process, [sys.executable, "-c", CROWD_KIT, file], theirs),
+                partial(process, [*COMMAND, "aggregate", file], labels),
             )
-            ours = process([*COMMAND, "aggregate", file], labels)
+            figures = f"{peer[0]:.2f}", f"{peer[1]:.0f}", right(theirs, truth)
+            whole.append([ids, "crowd-kit DS", *figures, "", ""])
             ratios = f"{peer[0] / ours[0]:.1f}×", f"{ours[1] / peer[1]:.0%}"
             whole.append(
                 [ids, "auto", f"{ours[0]:.2f}", f"{ours[1]:.0f}", right(labels, truth), *ratios]
@@ -92,9 +86,8 @@ def against_crowd_kit(data: Path) -> None:
             "`crowdloom --help`": ["--help"],
             "1,000 answers to standard output": ["aggregate", file],
         }
-        starts = [
-            [name, f"{process(COMMAND + words, labels)[0]:.2f}"] for name, words in small.items()
-        ]
+        times = medians(*(partial(process, COMMAND + words, labels) for words in small.values()))
+        starts = [[name, f"{seconds:.2f}"] for name, (seconds, _) in zip(small, times, strict=True)]
     header = ["Ids", "", "Seconds", "MiB", "Accuracy, %", "Speed", "Memory"]
     show("A million answers, CSV to labels, whole process", header, whole)
     header = [
@@ -113,13 +106,12 @@ def against_crowd_kit(data: Path) -> None:
 def dawid_skene_rounds(answers: pd.DataFrame) -> list[str]:
     peer = DawidSkene(n_iter=ROUNDS, tol=-np.inf)
     method = crowdloom.DawidSkene(smoothing=0, rounds=ROUNDS, tolerance=0)
-    theirs = timed(lambda: peer.fit(answers))
-    ours = timed(lambda: crowdloom.aggregate(answers, method=method).labels, runs=7)
     one_answer = answers.iloc[:1, [0, 2]]
-    fits = [
-        crowdloom.evaluate(answers, one_answer, methods=[method])["seconds"][0] for _ in range(7)
-    ]
-    fit = statistics.median(fits)
+    theirs, ours, fit = medians(
+        lambda: timed(lambda: peer.fit(answers)),
+        lambda: timed(lambda: crowdloom.aggregate(answers, method=method).labels),
+        lambda: crowdloom.evaluate(answers, one_answer, methods=[method])["seconds"][0],
+    )
     long = crowdloom.aggregate(answers, method=method).probabilities
     gap = (long.pivot(index="task", columns="label", values="probability") - peer.probas_).abs()
     seconds = [
@@ -158,8 +150,11 @@ def shapes(data: Path) -> None:
         file = folder / "answers.csv"
         answers.write_csv(file)
         command = [*COMMAND, "aggregate", file, "-o", folder / "out"]
-        seconds, mebibytes = process(command, folder / "log", runs=3)
-        in_python = timed(lambda: crowdloom.aggregate(file).labels)
+        (seconds, mebibytes), in_python = medians(
+            partial(process, command, folder / "log"),
+            partial(timed, lambda: crowdloom.aggregate(file).labels),
+            runs=3,
+        )
         return [name, f"{seconds:.1f}", f"{mebibytes:,.0f}", f"{in_python:.2f}"]
 
     with tempfile.TemporaryDirectory() as scratch:
