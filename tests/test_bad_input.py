@@ -118,6 +118,7 @@ def test_unusable_answers(refused, write, name, content, cause):
         (["--gold", "out/labels.csv"], "would replace this input"),
         (["--classes", "cat\nbird"], "declared classes: 'cat', 'bird'"),
         (["--tasks", "out"], "out: this is a folder"),
+        (["--label-column", "task"], "three different columns"),
         (["--label-column", "Task"], "three different columns"),
     ],
 )
@@ -146,6 +147,7 @@ def test_two_questions_in_two_files(refused, write):
         write("b.csv", header + "1,a,cat,pet\n"),
     )
     assert "b.csv: the question column gives a task several" in refused(first, second)
+    assert "b.csv: the question column" in refused(write("none.csv", header), first, second)
 
 
 def test_a_failure_while_writing_leaves_the_folder_as_it_was(refused, write, monkeypatch):

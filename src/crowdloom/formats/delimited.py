@@ -29,7 +29,7 @@ def read_delimited(name: str, data: bytes, wanted: Wanted, likely: Sequence[str]
     """The header is the first row that names the wanted or likely columns, with any separator."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:1000]:
         raise InputError(f"{name}: this is not UTF-8 text. Save it as CSV UTF-8.")
-    head = data[:HEAD_BYTES].decode("utf-8-sig", "replace")
+    head = data[:HEAD_BYTES].decode(errors="replace")
     sought = [*wanted.values(), *([column] for column in likely)]
     header = max(_headers(head, sought), key=lambda row: (row.found, len(row.names) > 1, -row.row))
     places = locate(name, header.names, wanted)
@@ -79,7 +79,7 @@ def _headers(head: str, sought: Sequence[Sequence[str]]) -> Iterator[_Header]:
 
 def _refuse_swallowed_rows(table: Table, separator: str, places: Mapping[str, int]) -> None:
     """Two stray quotes make one valid cell of the rows between them. Its lines give it away."""
-    recurring = [table.frame[:, places[role]] for role in ("worker", "label") if role in places]
+    recurring = [places[role] for role in ("worker", "label") if role in places]
     for column in table.frame:
         cells = pl.DataFrame({"lines": column}).with_row_index()
         cells = cells.filter(pl.col("lines").str.contains("\n", literal=True))
@@ -90,10 +90,8 @@ def _refuse_swallowed_rows(table: Table, separator: str, places: Mapping[str, in
         rows = lines.filter(
             pieces.len() <= table.frame.width,
             *(
-                pieces.get(table.frame.columns.index(known.name), null_on_oob=True).is_in(
-                    known.unique().implode()
-                )
-                for known in recurring
+                pieces.get(place, null_on_oob=True).is_in(table.frame[:, place].unique().implode())
+                for place in recurring
             ),
         )
         if len(rows):
@@ -127,7 +125,7 @@ def _refuse_short_ending(table: Table, data: bytes, header: _Header) -> None:
 def _read_row_by_row(name: str, data: bytes, header: _Header) -> pl.DataFrame:
     """Polars does not say which row it could not read, and stops at an inch mark, as in 5"."""
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         cause = "this is not UTF-8 text. Save it as CSV UTF-8."

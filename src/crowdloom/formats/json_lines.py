@@ -14,7 +14,6 @@ MOST_FIELDS = 10_000
 
 
 def read_json_lines(name: str, data: bytes) -> Table:
-    data = data.removeprefix(b"\xef\xbb\xbf")
     require(
         not data.lstrip().startswith(b"["),
         f"{name}: this is a JSON array, but JSON Lines has one JSON object on each line",

@@ -10,7 +10,7 @@ from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Content, Project
 from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text, join
-from crowdloom.errors import require
+from crowdloom.errors import InputError, require
 from crowdloom.formats.ids import lookalike_notes, no_match, refuse_near_misses
 from crowdloom.formats.labels import (
     coded_labels,
@@ -144,21 +144,22 @@ def _answer_rows(table: Table, options: TableOptions) -> Table:
 
 def _refuse_several_questions(tables: list[Table]) -> None:
     """Some exports repeat each task's own wording in a question column, which is harmless."""
-    asked = pl.DataFrame(schema={"task": pl.String, "question": pl.String})
-    for table in tables:
-        for place in matching(table.frame.columns, ["question"]):
-            question = table.frame[:, place]
-            if question.dtype.is_nested():
-                continue
-            pairs = pl.DataFrame(
-                {"task": as_text(table.frame["task"]), "question": as_text(question)}
-            )
-            asked = pl.concat([asked, pairs.filter(~is_blank(question))]).unique()
-            require(
-                not asked["task"].is_duplicated().any(),
-                f"{table.name}: the question column gives a task several questions. "
-                "Aggregate one question at a time.",
-            )
+    found = [
+        pl.DataFrame({"task": as_text(table.frame["task"]), "question": as_text(question)})
+        .with_columns(file=number)
+        .filter(~is_blank(question))
+        for number, table in enumerate(tables)
+        for place in matching(table.frame.columns, ["question"])
+        if not (question := table.frame[:, place]).dtype.is_nested()
+    ]
+    if not found:
+        return
+    asked = pl.concat(found).unique(["task", "question"], keep="first", maintain_order=True)
+    if len(second := asked.filter(~pl.col("task").is_first_distinct())):
+        raise InputError(
+            f"{tables[second[0, 'file']].name}: the question column gives a task several "
+            "questions. Aggregate one question at a time."
+        )
 
 
 def _asked(table: Table) -> pl.Series:

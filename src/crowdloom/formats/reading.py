@@ -61,10 +61,10 @@ def _read_file(path: Path, wanted: Wanted, likely: Sequence[str], raw_csv: bool)
     try:
         require(path.stat().st_size <= LARGEST_FILE, f"{name}: larger than the limit of 8 GiB")
         # As bytes, so that polars takes no name for a pattern or an address, and pipes work.
-        data = path.read_bytes()
+        data = path.read_bytes().removeprefix(BOM_UTF8)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
-    require(bool(data.removeprefix(BOM_UTF8).lstrip()), f"{name}: the file is empty")
+    require(bool(data.lstrip()), f"{name}: the file is empty")
     if ending in {".parquet", ".pq"}:
         try:
             return Table.of(name, pl.read_parquet(data))

@@ -41,7 +41,7 @@ class Ceiling:
         answers = sheet.answers
         best = beliefs.argmax(axis=0), np.arange(answers.n_tasks)
         records = totals(
-            answers.task, answers.weight * self.log_record[answers.worker], len(best[1])
+            answers.task, answers.weight * self.log_record[answers.worker], answers.n_tasks
         )
         least_doubt = np.exp(-records)
 
