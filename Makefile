@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark paper
 
 demo: .venv/.demo
 	$(BIN)/python examples/demo.py out/demo
@@ -18,6 +18,10 @@ lint: .venv/.dev
 # make benchmark DATA=folder [PARTS="accuracy speed"]
 benchmark: .venv/.dev
 	$(BIN)/python -m benchmarks "$(DATA)" $(PARTS)
+
+# make paper DATA=folder
+paper: .venv/.dev
+	$(BIN)/python -m benchmarks.paper "$(DATA)"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
