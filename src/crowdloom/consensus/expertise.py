@@ -10,6 +10,7 @@ R is (d + 1) × classes and the expertise is workers × (d + 1). The paper has n
 no prior on e_w. Ours is N(0, 1/τ), with the intercept centred on a fair worker.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import ClassVar, NamedTuple
@@ -50,6 +51,18 @@ class Believed(NamedTuple):
     evidence: float = 0.0
 
 
+class AnswerTerms(NamedTuple):
+    """For each answer, log P(label | class) = wrong + gain · [they agree]; slopes are by skill."""
+
+    wrong: Floats
+    gain: Floats
+    wrong_slope: Floats
+    gain_slope: Floats | float
+
+
+AnswerModel = Callable[[Floats, int], AnswerTerms]
+
+
 def with_intercept(features: Floats) -> Floats:
     return np.column_stack([features, np.ones(len(features))])
 
@@ -61,7 +74,13 @@ def class_prior(class_weights: Floats, features: Floats) -> Floats:
 
 def log_quality(skill: Floats) -> Floats:
     """The logarithm of Eq. 7, where `skill` is z · e_w."""
-    return -np.logaddexp(0, -skill)
+    return np.minimum(skill, 0) - np.log1p(np.exp(-np.abs(skill)))
+
+
+def coin_answers(skill: Floats, n_classes: int) -> AnswerTerms:
+    """Eq. 8, by way of log σ(−s) = log σ(s) − s."""
+    log_right, gain = log_quality(skill), skill + np.log(n_classes - 1)
+    return AnswerTerms(log_right - gain, gain, -np.exp(log_right), 1.0)
 
 
 @dataclass(frozen=True)
@@ -70,6 +89,7 @@ class ExpertiseModel:
 
     name: ClassVar[str] = "expertise"
     tau: float = 1.0
+    answer_model: AnswerModel = coin_answers
     rounds: int = 100
     tolerance: float = 1e-5
 
@@ -89,7 +109,7 @@ class ExpertiseModel:
             state: tuple[Parameters, Blocks[Believed]],
         ) -> tuple[tuple[Parameters, Blocks[Believed]], float]:
             parameters = self._maximise(*state, centre)
-            believed = blocks.map(lambda block: expect(block, parameters))
+            believed = blocks.map(lambda block: expect(block, parameters, self.answer_model))
             (evidence,) = believed.sum(lambda block: (block.evidence,))
             offset = parameters.flat() - centre.flat()
             objective = float(evidence - self.tau / 2 * offset @ offset) / len(answers)
@@ -112,7 +132,9 @@ class ExpertiseModel:
 
         def loss(flat: Floats) -> tuple[float, Floats]:
             parameters, offset = start.reshaped(flat), flat - centre.flat()
-            value, gradient = blocks.sum(lambda block: expected_likelihood(block, parameters))
+            value, gradient = blocks.sum(
+                lambda block: expected_likelihood(block, parameters, self.answer_model)
+            )
             return float(self.tau / 2 * offset @ offset - value), self.tau * offset - gradient
 
         options = {"maxiter": STEPS_A_ROUND}
@@ -121,23 +143,22 @@ class ExpertiseModel:
         )
 
 
-def expect(answers: Answers, parameters: Parameters) -> Believed:
+def expect(answers: Answers, parameters: Parameters, answer_model: AnswerModel) -> Believed:
     """The E-step, Eq. 10."""
     scores = parameters.class_weights.T @ _features(answers).T
     scores -= softmax(scores.copy())[1]
-    skill = _skill(answers, parameters.expertise)
-    # Eq. 8: every class gets log P(wrong); the one named gets log P(right) − log P(wrong) more.
-    log_others = np.log(answers.n_classes - 1)
-    np.add.at(scores, (answers.label, answers.task), answers.weight * (skill + log_others))
+    terms = answer_model(_skill(answers, parameters.expertise), answers.n_classes)
+    np.add.at(scores, (answers.label, answers.task), answers.weight * terms.gain)
     ruled_out = (answers.gold != NO_GOLD) & (np.arange(answers.n_classes)[:, None] != answers.gold)
     scores[ruled_out] = -np.inf
     beliefs, evidence = softmax(scores)
-    all_wrong = answers.weight @ (log_quality(-skill) - log_others)
-    return Believed(answers, beliefs, float(evidence.sum() + all_wrong))
+    return Believed(answers, beliefs, float(evidence.sum() + answers.weight @ terms.wrong))
 
 
-def expected_likelihood(block: Believed, parameters: Parameters) -> tuple[float, Floats]:
-    """Eq. 11 without its constants and priors, and its gradient."""
+def expected_likelihood(
+    block: Believed, parameters: Parameters, answer_model: AnswerModel
+) -> tuple[float, Floats]:
+    """Eq. 11 without its priors, and its gradient."""
     answers, features = block.answers, _features(block.answers)
     # A task with neither answers nor gold adds nothing to the likelihood, and would slow EM.
     informative = (answers.voices > 0) | (answers.gold != NO_GOLD)
@@ -146,10 +167,10 @@ def expected_likelihood(block: Believed, parameters: Parameters) -> tuple[float,
     value = np.vdot(block.beliefs * informative, scores - normaliser)
     by_class = ((block.beliefs - prior) * informative @ features).T
 
-    skill, right = _skill(answers, parameters.expertise), block.beliefs[answers.label, answers.task]
-    log_right = log_quality(skill)
-    value += answers.weight @ (log_right - (1 - right) * skill)  # log σ(−s) = log σ(s) − s
-    surprise = answers.weight * (right - np.exp(log_right))
+    terms = answer_model(_skill(answers, parameters.expertise), answers.n_classes)
+    right = block.beliefs[answers.label, answers.task]
+    value += answers.weight @ (terms.wrong + right * terms.gain)
+    surprise = answers.weight * (terms.wrong_slope + right * terms.gain_slope)
     shape = (answers.n_workers, answers.n_tasks)
     by_worker = csr_array((surprise, (answers.worker, answers.task)), shape) @ features
     return float(value), Parameters(by_class, by_worker).flat()
