@@ -16,6 +16,8 @@ WORKER_TYPES = {
     "normal": (0.5, 0.8, 0.7),
     "expert": (0.8, 1.0, 0.1),
 }
+PAPER_SPAMMERS = WORKER_TYPES["spammer"][2]
+PAPER_WORKERS = 50
 CROWDS = ("paper", "confusion", "topics")
 MOST_NUMBERS = 200_000_000  # in any one array
 CLASS_SPREAD = 1.0  # of a worker's log odds, between classes
@@ -33,6 +35,7 @@ class Design:
     crowd: str
     n_topics: int
     seed: int
+    spammers: float = PAPER_SPAMMERS
 
     def __post_init__(self) -> None:
         require(
@@ -40,6 +43,7 @@ class Design:
             f"unknown crowd {quoted(self.crowd)}; choose from {', '.join(CROWDS)}",
         )
         require(self.n_classes >= 2, "a simulation needs at least 2 classes")
+        require(0 <= self.spammers <= 1, f"spammers must be from 0 to 1, not {self.spammers}")
         require(self.seed >= 0, "the seed cannot be negative")
         require(
             min(self.n_tasks, self.n_workers, self.answers_per_task, self.n_topics) >= 1,
@@ -74,7 +78,7 @@ def simulate_crowd(design: Design, truth: pl.DataFrame | None = None) -> dict[st
     else:
         classes = truth["label"].unique().sort()
         true_class = truth["label"].rank("dense").to_numpy().astype(np.int64) - 1
-    workers = _workers(design.n_workers, random)
+    workers = _workers(design.n_workers, design.spammers, random)
     task = np.repeat(np.arange(design.n_tasks), design.answers_per_task)
     worker, wanted = _assign(design, random), true_class[task]
 
@@ -102,13 +106,28 @@ def simulate_crowd(design: Design, truth: pl.DataFrame | None = None) -> dict[st
     return {"answers": pl.DataFrame(answers), "truth": truth, "workers": workers, **tables}
 
 
+def paper_crowd(
+    truth: pl.DataFrame, answers_per_task: int, seed: int, spammers: float = PAPER_SPAMMERS
+) -> pl.DataFrame:
+    """The answers of the CrowdMKT paper's 50 simulated workers to the tasks of `truth`.
+
+    With another share of `spammers`, the other types keep their proportions.
+    """
+    n_classes = truth["label"].n_unique()
+    design = Design(
+        len(truth), PAPER_WORKERS, n_classes, answers_per_task, "paper", 1, seed, spammers
+    )
+    return simulate_crowd(design, truth)["answers"]
+
+
 def _ids(prefix: str, count: int) -> pl.Series:
     return prefix + pl.int_range(count, eager=True).cast(pl.String)
 
 
-def _workers(count: int, random: np.random.Generator) -> pl.DataFrame:
+def _workers(count: int, spammers: float, random: np.random.Generator) -> pl.DataFrame:
     """The types in their exact shares, as far as the count allows."""
     low, high, share = np.array(list(WORKER_TYPES.values())).T
+    share = np.append(spammers, share[1:] * ((1 - spammers) / (1 - PAPER_SPAMMERS)))
     kind = random.permutation(np.searchsorted(np.cumsum(share), (np.arange(count) + 0.5) / count))
     return pl.DataFrame(
         {
