@@ -12,6 +12,14 @@ settings.register_profile("quick", max_examples=25, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _temporary_cache(tmp_path_factory):
+    """The tests neither read nor fill the user's own cache of embeddings."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CROWDLOOM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capfd):
     """Run the command in this process, inside an empty folder."""

@@ -1,6 +1,7 @@
 """Everything known about a labelling project before a model is fitted."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -11,18 +12,26 @@ from crowdloom.data.vocabulary import Vocabulary
 
 @dataclass(frozen=True, eq=False)
 class Content:
-    """The columns that describe some tasks, one row a task. `name` and `rows` are for messages."""
+    """The columns that describe some tasks, one row a task.
+
+    `name` and `rows` are for messages. A source may have no `ids`. Image paths start from
+    `folder`. The long form arrives as one column, `feature`, of lists.
+    """
 
     name: str
     columns: pl.DataFrame
     rows: pl.Series
+    ids: pl.Series | None = None
+    folder: Path = Path()
+    decimal_comma: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
     """`content_tasks` has the task code of each row of `content`.
 
-    `notes` say what was skipped or merged while reading.
+    `notes` say what was skipped or merged while reading. `groups` has each worker's declared
+    group, if the workers table has any.
     """
 
     answers: Answers
@@ -33,3 +42,4 @@ class Project:
     content_tasks: Ints | None = None
     sources: tuple[Content, ...] = ()
     notes: tuple[str, ...] = ()
+    groups: Ints | None = None

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 TFIDF = "tfidf"
+TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
+IMAGE_MODEL = "facebook/dinov2-small"
+PAPER_IMAGE_MODEL = "microsoft/resnet-50"  # in place of the paper's VGG-19
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -52,7 +53,8 @@ def read_delimited(name: str, data: bytes, wanted: Wanted, likely: Sequence[str]
         _refuse_short_ending(table, data, header)
         if places.get("label") == frame.width - 1:
             _refuse_cut_label(table)
-    return table
+    # Spreadsheets write semicolons where the comma is taken as the decimal mark.
+    return replace(table, decimal_comma=header.separator == ";")
 
 
 def _records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:

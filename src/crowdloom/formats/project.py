@@ -20,8 +20,9 @@ from crowdloom.formats.labels import (
     with_labels,
 )
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.reading import TableLike, read_table
+from crowdloom.formats.reading import OPAQUE, TableLike, read_table, with_roles
 from crowdloom.formats.table import Table, is_blank, matching
+from crowdloom.formats.workers import read_groups
 from crowdloom.wording import counted, quoted, some
 
 
@@ -31,6 +32,7 @@ def read_project(
     sources: Sequence[TableLike],
     gold: TableLike | None,
     options: TableOptions,
+    workers: TableLike | None = None,
 ) -> Project:
     require(len(answers) > 0, "no answers table was given")
     require(tasks is not None or not sources, "a source needs the project's own tasks table too")
@@ -74,6 +76,9 @@ def read_project(
             coded, all_tasks.codes(known.frame["task"]), labels[-1], classes.vocabulary
         )
         notes.append(gold_note)
+    groups, group_notes = (
+        (None, []) if workers is None else read_groups(workers, worker_ids, options)
+    )
     columns = [] if described is None else described.frame.columns
     return Project(
         coded,
@@ -85,7 +90,8 @@ def read_project(
         sources=tuple(
             _source(s, f"source {n}", columns, options) for n, s in enumerate(sources, 1)
         ),
-        notes=(*notes, *repeats),
+        notes=(*notes, *repeats, *group_notes),
+        groups=groups,
     )
 
 
@@ -113,11 +119,31 @@ def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
 
 def read_tasks(source: TableLike, what: str, options: TableOptions) -> Table:
     """A tasks table, with one row a task."""
-    table = read_table(source, what, options, "task")
+    return _one_row_each(read_table(source, what, options, "task"))
+
+
+def content_of(table: Table) -> Content:
+    ids = table.frame.get_column("task", default=None)
+    columns = table.frame.drop("task", strict=False)
+    return Content(table.name, columns, table.rows, ids, table.folder, table.decimal_comma)
+
+
+def _source(source: TableLike, what: str, columns: list[str], options: TableOptions) -> Content:
+    table = read_table(source, what, options, likely=columns[:3])
+    require(len(table.frame) > 0, f"{table.name}: no rows below the header")
+    if matching(table.frame.columns, options.names("task")["task"]):
+        table = _one_row_each(with_roles(table, options, "task"))
+    return content_of(table)
+
+
+def _one_row_each(table: Table) -> Table:
     require(len(table.frame) > 0, f"{table.name}: no rows below the header")
     table.refuse(is_blank(table.frame["task"]), "the task is blank")
-    if table.frame["task"].is_duplicated().any():
-        table = table.where(table.frame.hash_rows().is_first_distinct())
+    if not table.frame["task"].is_duplicated().any():
+        return table
+    if table.frame.width == 2 and (found := matching(table.frame.columns, ["feature"])):
+        table = _features_as_lists(table, table.frame[:, found[0]])
+    table = table.where(table.frame.hash_rows().is_first_distinct())
     if clash := _first_repeat(table):
         first, second = clash
         task = quoted(table.frame[second, "task"])
@@ -125,14 +151,13 @@ def read_tasks(source: TableLike, what: str, options: TableOptions) -> Table:
     return table
 
 
-def content_of(table: Table) -> Content:
-    return Content(table.name, table.frame.drop("task"), table.rows)
-
-
-def _source(source: TableLike, what: str, columns: list[str], options: TableOptions) -> Content:
-    table = read_table(source, what, options, likely=columns[:3])
-    require(len(table.frame) > 0, f"{table.name}: no rows below the header")
-    return Content(table.name, table.frame, table.rows)
+def _features_as_lists(table: Table, features: pl.Series) -> Table:
+    """The long form has a row for each feature of a task."""
+    if features.dtype.is_nested() or isinstance(features.dtype, OPAQUE):
+        return table
+    long = table.frame.select("task", feature=as_text(features), row=table.rows)
+    lists = long.group_by("task", maintain_order=True).agg("feature", pl.col("row").first())
+    return replace(table, frame=lists.drop("row"), rows=lists["row"])
 
 
 def _answer_rows(table: Table, options: TableOptions) -> Table:

@@ -37,9 +37,15 @@ def read_table(
     wanted = options.names(*roles)
     if isinstance(source, str | os.PathLike):
         table = _read_file(Path(source), wanted, likely, options.raw_csv)
+        table = replace(table, folder=Path(source).parent)
     else:
         table = Table.of(what, to_polars(source, what))
-    header = table.frame.columns
+    return with_roles(table, options, *roles)
+
+
+def with_roles(table: Table, options: TableOptions, *roles: str) -> Table:
+    """Give each role's column its standard name, and drop the rows that are no data."""
+    header, wanted = table.frame.columns, options.names(*roles)
     names = {header[place]: role for role, place in locate(table.name, header, wanted).items()}
     shadowed = [column for column in header if column in roles and column not in names]
     table = replace(table, frame=table.frame.drop(shadowed).rename(names))

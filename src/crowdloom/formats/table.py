@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
@@ -14,11 +15,16 @@ Wanted = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`rows` numbers the rows as the user's own editor or spreadsheet does."""
+    """`rows` numbers the rows as the user's own editor or spreadsheet does.
+
+    Paths in the cells start from `folder`. With `decimal_comma`, 1,234 is a little over 1.
+    """
 
     name: str
     frame: pl.DataFrame
     rows: pl.Series
+    folder: Path = Path()
+    decimal_comma: bool = False
 
     @classmethod
     def of(cls, name: str, frame: pl.DataFrame, first_row: int = 1) -> "Table":
@@ -28,7 +34,7 @@ class Table:
     def where(self, keep: pl.Series) -> "Table":
         if keep.all():
             return self
-        return Table(self.name, self.frame.filter(keep), self.rows.filter(keep))
+        return replace(self, frame=self.frame.filter(keep), rows=self.rows.filter(keep))
 
     def with_column(self, values: pl.Series) -> "Table":
         return replace(self, frame=self.frame.with_columns(values))

@@ -1,0 +1,73 @@
+"""Finding a table's columns, and reading their cells as text."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from crowdloom.data.project import Content
+from crowdloom.data.vocabulary import as_text
+from crowdloom.errors import InputError, require
+from crowdloom.wording import quoted, some
+
+GAPS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
+_GAP = rf"(?i)^\s*({'|'.join(GAPS).replace('?', '[?]')})\s*$"
+OPAQUE = (pl.Object, pl.Binary, pl.Struct, pl.BaseExtension)
+
+
+def lacking(content: Content, names: Sequence[str]) -> list[str]:
+    spelled = _spellings(content)
+    return [name for name in names if _fold(name) not in spelled]
+
+
+def require_columns(content: Content, names: Sequence[str]) -> None:
+    if absent := lacking(content, names):
+        raise InputError(
+            f"{content.name}: lacks the project's columns {some(absent)}; "
+            f"it has {some(content.columns.columns) or 'no other than the task'}"
+        )
+
+
+def columns_of(content: Content, names: Sequence[str]) -> list[pl.Series]:
+    """The columns with these names, whatever their case or outer spaces."""
+    exact, loose = set(content.columns.columns), _spellings(content)
+    return [content.columns.get_column(n if n in exact else loose[_fold(n)]) for n in names]
+
+
+def column_of(content: Content, name: str) -> pl.Series:
+    return columns_of(content, [name])[0]
+
+
+def is_plain(column: pl.Series) -> bool:
+    return not (column.dtype.is_nested() or isinstance(column.dtype, (*OPAQUE, pl.Duration)))
+
+
+def require_kind(content: Content, column: pl.Series, fits: bool, kind: str) -> None:
+    require(
+        fits or column.null_count() == len(column),
+        f"{content.name}: column {quoted(column.name)} should hold {kind}, not {column.dtype}",
+    )
+
+
+def text_cells(content: Content, name: str, kind: str) -> pl.Series:
+    """A column of text, in which each gap is null."""
+    column = column_of(content, name)
+    if column.dtype.is_float():  # as pandas reads an empty column
+        column = column.fill_nan(None)
+    require_kind(content, column, is_plain(column) and not column.dtype.is_float(), kind)
+    return without_gaps(as_text(column))
+
+
+def without_gaps(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().set(text.str.contains(_GAP).fill_null(False), None)
+
+
+def cell_error(content: Content, name: str, index: int, cause: str) -> InputError:
+    return InputError(f"{content.name}, row {content.rows[index]}: column {quoted(name)} {cause}")
+
+
+def _spellings(content: Content) -> dict[str, str]:
+    return {_fold(name): name for name in content.columns.columns}
+
+
+def _fold(name: str) -> str:
+    return name.strip().casefold()
