@@ -16,17 +16,19 @@ from importlib import import_module
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from crowdloom.consensus.fit import Fit, answer_blocks, as_rows, stack, vote_shares
+from crowdloom.consensus.skill_map import SkillMap, features_of, skill_map
 from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.arrays import Floats, softmax
+from crowdloom.data.sparsity import Rows, numbers_a_row
 from crowdloom.driver.blocks import Blocks
 from crowdloom.driver.rounds import Stopping, iterate
 from crowdloom.errors import require
 
-STEPS_A_ROUND = 15  # of L-BFGS; each starts from the last round's parameters
+# Of L-BFGS. EM needs only an improvement, and each round starts from the last one's parameters.
+STEPS_A_ROUND = 5
 
 
 class Parameters(NamedTuple):
@@ -46,7 +48,7 @@ class Parameters(NamedTuple):
 class Believed(NamedTuple):
     """A block of answers with beliefs (classes × tasks) about its tasks."""
 
-    answers: Answers
+    tasks: SkillMap
     beliefs: Floats
     evidence: float = 0.0
 
@@ -69,7 +71,7 @@ def with_intercept(features: Floats) -> Floats:
 
 def class_prior(class_weights: Floats, features: Floats) -> Floats:
     """Eq. 4, classes × tasks."""
-    return softmax(class_weights.T @ features.T)[0]
+    return softmax(_class_scores(class_weights, features))[0]
 
 
 def log_quality(skill: Floats) -> Floats:
@@ -90,15 +92,17 @@ class ExpertiseModel:
     name: ClassVar[str] = "expertise"
     tau: float = 1.0
     answer_model: AnswerModel = coin_answers
-    rounds: int = 100
+    rounds: int = 300
     tolerance: float = 1e-5
 
     def __post_init__(self) -> None:
         require(self.tau > 0, f"tau must be above 0, not {self.tau}")
 
     def fit(self, answers: Answers) -> Fit:
-        width = _features(answers).shape[1]
-        blocks = answer_blocks(answers, max(width, answers.n_classes))
+        features = features_of(answers)
+        width = features.shape[1]
+        held = max(numbers_a_row(features), answers.n_classes)
+        blocks = answer_blocks(answers, held).map(skill_map)
         centre = Parameters(
             np.zeros((width, answers.n_classes)), np.zeros((answers.n_workers, width))
         )
@@ -115,7 +119,7 @@ class ExpertiseModel:
             objective = float(evidence - self.tau / 2 * offset @ offset) / len(answers)
             return (parameters, believed), objective
 
-        start = (centre, blocks.map(lambda block: Believed(block, vote_shares(block))))
+        start = (centre, blocks.map(lambda block: Believed(block, vote_shares(block.answers))))
         # NumPy and SciPy each have BLAS threads; taking turns in L-BFGS, they fight for the cores.
         import_module("scipy.optimize")
         with threadpool_limits(1, user_api="blas"):
@@ -143,45 +147,36 @@ class ExpertiseModel:
         )
 
 
-def expect(answers: Answers, parameters: Parameters, answer_model: AnswerModel) -> Believed:
+def expect(tasks: SkillMap, parameters: Parameters, answer_model: AnswerModel) -> Believed:
     """The E-step, Eq. 10."""
-    scores = parameters.class_weights.T @ _features(answers).T
+    answers, scores = tasks.answers, _class_scores(parameters.class_weights, tasks.features)
     scores -= softmax(scores.copy())[1]
-    terms = answer_model(_skill(answers, parameters.expertise), answers.n_classes)
+    terms = answer_model(tasks.skills(parameters.expertise), answers.n_classes)
     np.add.at(scores, (answers.label, answers.task), answers.weight * terms.gain)
     ruled_out = (answers.gold != NO_GOLD) & (np.arange(answers.n_classes)[:, None] != answers.gold)
     scores[ruled_out] = -np.inf
     beliefs, evidence = softmax(scores)
-    return Believed(answers, beliefs, float(evidence.sum() + answers.weight @ terms.wrong))
+    return Believed(tasks, beliefs, float(evidence.sum() + answers.weight @ terms.wrong))
 
 
 def expected_likelihood(
     block: Believed, parameters: Parameters, answer_model: AnswerModel
 ) -> tuple[float, Floats]:
     """Eq. 11 without its priors, and its gradient."""
-    answers, features = block.answers, _features(block.answers)
+    tasks, answers = block.tasks, block.tasks.answers
     # A task with neither answers nor gold adds nothing to the likelihood, and would slow EM.
     informative = (answers.voices > 0) | (answers.gold != NO_GOLD)
-    scores = parameters.class_weights.T @ features.T
+    scores = _class_scores(parameters.class_weights, tasks.features)
     prior, normaliser = softmax(scores.copy())
     value = np.vdot(block.beliefs * informative, scores - normaliser)
-    by_class = ((block.beliefs - prior) * informative @ features).T
+    by_class = ((block.beliefs - prior) * informative @ tasks.features).T
 
-    terms = answer_model(_skill(answers, parameters.expertise), answers.n_classes)
+    terms = answer_model(tasks.skills(parameters.expertise), answers.n_classes)
     right = block.beliefs[answers.label, answers.task]
     value += answers.weight @ (terms.wrong + right * terms.gain)
     surprise = answers.weight * (terms.wrong_slope + right * terms.gain_slope)
-    shape = (answers.n_workers, answers.n_tasks)
-    by_worker = csr_array((surprise, (answers.worker, answers.task)), shape) @ features
-    return float(value), Parameters(by_class, by_worker).flat()
+    return float(value), Parameters(by_class, tasks.gradient(surprise)).flat()
 
 
-def _skill(answers: Answers, expertise: Floats) -> Floats:
-    """Eq. 6 for each answer."""
-    return np.einsum("ad,ad->a", _features(answers)[answers.task], expertise[answers.worker])
-
-
-def _features(answers: Answers) -> Floats:
-    if answers.features is None:
-        raise ValueError("the expertise model needs task features")
-    return answers.features
+def _class_scores(class_weights: Floats, features: Rows) -> Floats:
+    return np.ascontiguousarray((features @ class_weights).T)

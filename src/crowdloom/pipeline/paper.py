@@ -79,7 +79,7 @@ class Codes:
 
 
 class PaperMethod(ABC):
-    """The two steps are public, so that one set of codes can serve many crowds."""
+    """`encode` and `fit_codes` are public, so that the same codes can serve many crowds."""
 
     name: ClassVar[str]
     tau: float
@@ -144,14 +144,17 @@ class _Transfer(PaperMethod):
         )
 
     def encode(self, content: Content, sources: Sequence[Content], models: Models) -> Codes:
-        encoder, rows, source_rows = FlatEncoder.fit(content, sources, models)
-        run = learn_dictionary(rows, source_rows, int(self.k), float(self.gamma))
+        return self.transfer(*FlatEncoder.fit(content, sources, models))
+
+    def transfer(self, encoder: FlatEncoder, rows: Floats, sources: Sequence[Floats]) -> Codes:
+        """Eq. 3, on what `encoder` made of the target and the sources."""
+        run = learn_dictionary(rows, sources, int(self.k), float(self.gamma))
         values = run.state.encode(rows)
         require(bool(values.any()), "every task's code is zero; lower gamma")
         note = (
             f"Dictionary: {counted(values.shape[1], 'atom')} from "
             f"{counted(len(rows), 'task')} and {counted(len(sources), 'source')} "
-            f"({counted(sum(map(len, source_rows)), 'row')}), "
+            f"({counted(sum(map(len, sources)), 'row')}), "
             f"{'converged' if run.converged else 'still changing'} after "
             f"{counted(len(run.objectives), 'round')}."
         )

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdloom.data.arrays import Floats
+from crowdloom.data.sparsity import Rows, compact
 from crowdloom.driver.blocks import Blocks, spans
 from crowdloom.driver.rounds import Run, Stopping, iterate
 from crowdloom.transfer.lasso import lasso
@@ -29,20 +30,28 @@ class Dictionary:
 
     def encode(self, rows: Floats) -> Floats:
         """The sparse codes of rows × d, as rows × k."""
-        start = np.zeros((self.atoms.shape[1], len(rows)))
-        return np.ascontiguousarray(self.improve(_Coded(rows, start), SWEEPS_TO_SETTLE).codes.T)
+
+        def settled(block: Floats) -> Floats:
+            start = _Coded.blank(compact(block), self.atoms.shape[1])
+            return self.improve(start, SWEEPS_TO_SETTLE).codes.T
+
+        return np.concatenate(_blocks(rows).collect(settled))
 
     def improve(self, block: "_Coded", sweeps: int) -> "_Coded":
-        gram, overlaps = self.atoms.T @ self.atoms, self.atoms.T @ block.rows.T
+        gram, overlaps = self.atoms.T @ self.atoms, (block.rows @ self.atoms).T.copy()
         return _Coded(block.rows, lasso(gram, overlaps, self.gamma, block.codes, sweeps))
 
 
 class _Coded(NamedTuple):
-    rows: Floats  # rows × d
+    rows: Rows  # rows × d
     codes: Floats  # k × rows
 
+    @classmethod
+    def blank(cls, rows: Rows, k: int) -> "_Coded":
+        return cls(rows, np.zeros((k, rows.shape[0])))
+
     def sums(self) -> tuple[Floats, Floats, float]:
-        return self.rows.T @ self.codes.T, self.codes @ self.codes.T, np.abs(self.codes).sum()
+        return (self.codes @ self.rows).T, self.codes @ self.codes.T, np.abs(self.codes).sum()
 
 
 def learn_dictionary(
@@ -50,24 +59,26 @@ def learn_dictionary(
 ) -> Run[Dictionary]:
     """Alternate between the codes and the atoms, from the leading principal axes of all rows."""
     n_rows, width = len(target) + sum(map(len, sources)), target.shape[1]
+    k = min(k, width)
     target_gram = _gram(target)
     source_gram = sum(map(_gram, sources), np.zeros((width, width)))
     energy = float(np.trace(target_gram + source_gram))
-    first = _principal_axes(target_gram + source_gram, min(k, width))
+    first = _principal_axes(target_gram + source_gram, k)
 
     def step(state: tuple[Floats, Blocks[_Coded]]) -> tuple[tuple[Floats, Blocks[_Coded]], float]:
         atoms, blocks = state
         blocks = blocks.map(lambda block: Dictionary(atoms, gamma).improve(block, SWEEPS_A_ROUND))
         rows_by_codes, codes_by_codes, size = blocks.sum(_Coded.sums)
-        inverse = np.linalg.pinv(atoms)
-        sources_by_codes = source_gram @ inverse.T  # Xˢ Zˢᵀ
-        rows_by_codes = rows_by_codes + sources_by_codes
-        codes_by_codes = codes_by_codes + inverse @ sources_by_codes
+        if sources:
+            inverse = np.linalg.pinv(atoms)
+            sources_by_codes = source_gram @ inverse.T  # Xˢ Zˢᵀ
+            rows_by_codes = rows_by_codes + sources_by_codes
+            codes_by_codes = codes_by_codes + inverse @ sources_by_codes
         atoms = _improve_atoms(atoms, rows_by_codes, codes_by_codes)
         misfit = energy + np.vdot(atoms, atoms @ codes_by_codes - 2 * rows_by_codes)
         return (atoms, blocks), float(misfit + gamma * size) / n_rows
 
-    blocks = _blocks(target).map(lambda rows: _Coded(rows, np.zeros((first.shape[1], len(rows)))))
+    blocks = _blocks(target).map(lambda rows: _Coded.blank(compact(rows), k))
     run = iterate(step, (first, blocks), stopping, "Learning the dictionary")
     return Run(Dictionary(run.state[0], gamma), run.objectives, run.converged)
 
@@ -78,7 +89,11 @@ def _blocks(rows: Floats) -> Blocks[Floats]:
 
 
 def _gram(rows: Floats) -> Floats:
-    return _blocks(rows).sum(lambda block: (block.T @ block,))[0]
+    def of_block(block: Floats) -> tuple[Floats]:
+        block = block.astype(float, copy=False)
+        return (block.T @ block,)
+
+    return _blocks(rows).sum(of_block)[0]
 
 
 def _principal_axes(gram: Floats, k: int) -> Floats:
