@@ -29,8 +29,9 @@ def require_columns(content: Content, names: Sequence[str]) -> None:
 
 def columns_of(content: Content, names: Sequence[str]) -> list[pl.Series]:
     """The columns with these names, whatever their case or outer spaces."""
-    exact, loose = set(content.columns.columns), _spellings(content)
-    return [content.columns.get_column(n if n in exact else loose[_fold(n)]) for n in names]
+    exact = dict(zip(content.columns.columns, content.columns.get_columns(), strict=True))
+    loose = _spellings(content)
+    return [exact[name if name in exact else loose[_fold(name)]] for name in names]
 
 
 def column_of(content: Content, name: str) -> pl.Series:

@@ -39,7 +39,7 @@ class Category:
         known, listed = cells.is_not_null().to_numpy(), np.flatnonzero(codes != UNKNOWN)
         out[known] = -self.shares
         out[listed, codes[listed]] += 1
-        out /= np.sqrt(max(self.shares @ (1 - self.shares), FURTHEST**-2))
+        out /= np.sqrt(max(float(self.shares @ (1 - self.shares)), FURTHEST**-2))
         return known
 
 

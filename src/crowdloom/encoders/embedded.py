@@ -18,7 +18,7 @@ from crowdloom.encoders.cells import cell_error, text_cells
 from crowdloom.encoders.hub import full_name, version
 from crowdloom.encoders.image_model import UnreadableImageError, load_image_model
 from crowdloom.encoders.text_model import load_text_model
-from crowdloom.encoders.vectors import unit_rows
+from crowdloom.encoders.vectors import embedding_view, unit_rows
 from crowdloom.errors import InputError, require
 
 Medium = Literal["text", "images"]
@@ -64,7 +64,7 @@ class Embedded:
         for index, item in enumerate(items):
             if item is not None:
                 values[index] = vectors[item]
-        return View(self.column, "embedding", values, values.any(axis=1))
+        return embedding_view(self.column, values)
 
     def _items(self, content: Content) -> list[str | None]:
         """Each row's text, or the path of its image."""

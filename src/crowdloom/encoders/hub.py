@@ -47,10 +47,12 @@ def required(model: str, choices: Sequence[str], advice: str) -> Path:
 
 
 def _first(model: str, choices: Sequence[str], download: bool) -> Path | None:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     for name in choices:
         try:
+            if download:  # This fails at once without a network; a download retries for 25 s.
+                get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.HF_HUB_ETAG_TIMEOUT)
             return Path(hf_hub_download(model, name, local_files_only=not download))
         except Exception:  # The hub passes on the errors of whichever HTTP client it has.
             continue

@@ -10,17 +10,18 @@ from crowdloom.data.project import Content
 from crowdloom.encoders.cells import cell_error, columns_of, require_kind, without_gaps
 from crowdloom.wording import quoted
 
-BLOCK_CELLS = 1 << 17  # a block and its temporaries stay in the processor's cache
+BLOCK_CELLS = 1 << 16  # a block and its temporaries stay in the processor's cache
+FEWEST_COLUMNS = 8  # or writing a block into rows would touch memory one number at a time
 DATE = r"^\d{4}-\d\d-\d\d([ tT]\d\d:\d\d[\d:.+\-zZ ]*(?i:utc)?)?$"
 NUMBER = r"(?i)^([$€£]?[+-]?[$€£]?[\d.,]*\d\.?(e[+-]?\d+)?\s?[%$€£]?|true|false)$"
-_WITH_COMMA = r"^[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[+-]?\d+)?$"
+_GROUPED = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"  # as in 1.200,5
 _SECONDS_A_DAY = 86_400
 
 
 def number_blocks(content: Content, names: Sequence[str]) -> Iterator[tuple[slice, Floats]]:
     """A few columns at a time, each as a new float64 array of columns × tasks. Gaps are NaN."""
     columns = columns_of(content, names)
-    step = max(1, BLOCK_CELLS // len(content.rows))
+    step = max(FEWEST_COLUMNS, BLOCK_CELLS // len(content.rows))
     for start in range(0, len(columns), step):
         chosen = columns[start : start + step]
         block = np.empty((len(chosen), len(content.rows)))
@@ -57,8 +58,10 @@ def _parsed(content: Content, column: pl.Series) -> pl.Series:
         numbers = _days(cells).set(~dated.fill_null(True), None)
     else:
         text = cells.str.replace(r"\s?[%$€£]", "").replace({"true": "1", "false": "0"})
-        if content.decimal_comma and text.str.contains(_WITH_COMMA).any():
-            text = text.str.replace_all(r"\.(\d{3})\b", "$1").str.replace(",", ".", literal=True)
+        if content.decimal_comma and text.str.contains(",", literal=True).any():
+            grouped = text.str.contains(_GROUPED).fill_null(False)
+            text = text.str.replace_all(".", "", literal=True).zip_with(grouped, text)
+            text = text.str.replace(",", ".", literal=True)
         numbers = text.cast(pl.Float64, strict=False)
     if (strays := numbers.is_null() & cells.is_not_null()).any():
         raise _stray(content, column, strays.arg_true()[0], bool(dated.any()))

@@ -11,6 +11,7 @@ from crowdloom.encoders.cells import require_columns, text_cells
 from crowdloom.encoders.columns import Category, Columns, mean_and_spread
 from crowdloom.encoders.embedded import Embedded
 from crowdloom.encoders.identifiers import id_numbers, numbers_repeat_id
+from crowdloom.encoders.models import MULTILINGUAL_MODEL, TEXT_MODEL
 from crowdloom.encoders.numerals import number_blocks
 from crowdloom.encoders.probabilities import Probabilities, find_probabilities
 from crowdloom.encoders.survey import Kind, survey
@@ -89,7 +90,7 @@ def _fit_media(
         if not (recipe.paper and model):
             unit: Unit = "features"
             if kind == Kind.TEXT:
-                unit = "words" if is_english(text_cells(target, name, "text")) else "stems"
+                unit = "words" if is_english(text_cells(target, name, "text")) else "pieces"
             terms, view = Terms.fit([target, *sources], name, unit, recipe.paper)
             if terms.names:
                 yield terms, view
@@ -114,6 +115,13 @@ def _notes(target: Content, kinds: dict[str, Kind], parts: Sequence[Part]) -> It
             yield f"{kind.value}: {', '.join(shown[:NAMES_A_NOTE])}{more}."
         elif names:
             yield f"{kind.value}: {some(names, NAMES_A_NOTE)}."
+    in_english = {p.column for p in parts if isinstance(p, Embedded) and p.model == TEXT_MODEL}
+    pieced = [p.column for p in parts if isinstance(p, Terms) and p.unit == "pieces"]
+    if foreign := [name for name in pieced if name in in_english]:
+        yield (
+            f"{some(foreign, NAMES_A_NOTE)} may not be in English, which is all that this model "
+            f"knows. For other languages, try --encoder {MULTILINGUAL_MODEL}."
+        )
     if not parts:
         yield f"{target.name} has no column that can be used."
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from crowdloom.data.project import Content
 from crowdloom.encoders.cells import OPAQUE, without_gaps
+from crowdloom.encoders.columns import MOST_LEVELS
 from crowdloom.encoders.embedded import image_path, is_file
 from crowdloom.encoders.identifiers import text_repeats_id
 from crowdloom.encoders.image_model import ENDINGS
@@ -105,9 +106,11 @@ def _text_kind(content: Content, column: pl.Series) -> Kind:
         return Kind.ADDRESS
     words, characters = sample.str.count_matches(r"\S+").sum(), sample.str.len_chars().sum()
     short = words <= LONGEST_LEVEL[0] * len(sample) and characters <= LONGEST_LEVEL[1] * len(sample)
-    if short and n_levels <= len(levels) / 2:
+    numbered = sample.str.replace_all(r"\d+", "0").n_unique() == 1 < sample.n_unique()
+    codes = numbered or (mostly(_CODE) and not mostly(_ADDRESS))
+    if short and n_levels <= len(levels) / 2 and (codes or n_levels <= MOST_LEVELS):
         return Kind.CATEGORY
-    return Kind.CODE if mostly(_CODE) and not mostly(_ADDRESS) else Kind.TEXT
+    return Kind.CODE if codes else Kind.TEXT
 
 
 def _sample(column: pl.Series) -> pl.Series:

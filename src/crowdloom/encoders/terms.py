@@ -16,11 +16,11 @@ from crowdloom.encoders.cells import column_of, is_plain, require_kind, text_cel
 from crowdloom.encoders.vectors import as_lists, is_list
 from crowdloom.encoders.words import STOP_WORDS, terms_of
 
-Unit = Literal["words", "stems", "features"]
+Unit = Literal["words", "pieces", "features"]
 
 MOST_TERMS = 50_000
 PAPER_TERMS = 1000
-BLOCK_ROWS = 2048
+BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ def _counts(content: Content, name: str, unit: Unit) -> pl.DataFrame:
         return _features(content, name).unique(maintain_order=True).with_columns(count=1)
     texts = text_cells(content, name, "text")
     return pl.concat(
-        terms_of(texts.slice(start, BLOCK_ROWS), unit == "stems")
+        terms_of(texts.slice(start, BLOCK_ROWS), unit == "pieces")
         .group_by(pl.col("row") + start, "term", maintain_order=True)
         .len("count")
         for start in range(0, len(texts), BLOCK_ROWS)

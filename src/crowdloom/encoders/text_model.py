@@ -55,6 +55,7 @@ def _onnx(model: str, weights: Path) -> Network:
     """One text a run, one run a thread: there is no padding, and no text affects another's."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     try:

@@ -40,7 +40,7 @@ class Vectors:
         values = np.zeros((len(content.rows), self.width), np.float32)
         for places, rows in self._rows(content):
             values[places] = unit_rows(rows)
-        return View(self.column, "embedding", values, values.any(axis=1))
+        return embedding_view(self.column, values)
 
     def _rows(self, content: Content) -> Iterator[tuple[Ints, Floats]]:
         for start, lists in _blocks(content, self.column):
@@ -58,6 +58,10 @@ class Vectors:
                 raise cell_error(content, self.column, index, "holds no vector of finite numbers")
             rows = numbers.fill_nan(0).fill_null(0).to_numpy().reshape(-1, self.width)
             yield start + places, rows
+
+
+def embedding_view(name: str, values: Floats) -> View:
+    return View(name, "embedding", values, np.asarray(values.any(axis=1)))
 
 
 def unit_rows(rows: Floats) -> Floats:

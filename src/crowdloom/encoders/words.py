@@ -3,11 +3,12 @@
 import polars as pl
 
 LONGEST_TEXT = 20_000  # characters; the rest is not read
-STEM = 5
+PIECE = 4
+PIECE_MARK = "…"
 
 # Scripts that leave no spaces between words. Korean has spaces, but glues its endings on.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[\w--[_{_UNSPACED}]]+|\p{{Extended_Pictographic}}"
+_WORD = rf"[\w--[_{_UNSPACED}]]{{1,60}}|\p{{Extended_Pictographic}}"
 
 _FUNCTION_WORDS = """
     a about above after again against all also am an and any are aren as at be because been before
@@ -31,19 +32,20 @@ def is_english(texts: pl.Series) -> bool:
     return float(marks) >= 0.008 * float(texts.str.len_chars().sum())
 
 
-def terms_of(texts: pl.Series, stems: bool) -> pl.DataFrame:
+def terms_of(texts: pl.Series, pieces: bool) -> pl.DataFrame:
     """A `row` and `term` for each word, and for each character and pair in an unspaced script.
 
-    With `stems`, a long word also gives its beginning, which its other forms share.
+    With `pieces`, a word also gives its runs of four characters, which its inflections and
+    compounds share. Those terms start with PIECE_MARK.
     """
     text = texts.str.slice(0, LONGEST_TEXT).str.normalize("NFKC").str.to_lowercase()
     frame = text.to_frame("term").with_row_index("row")
     term = pl.col("term")
     words, runs = (_found(frame, pattern) for pattern in (_WORD, f"[{_UNSPACED}]+"))
     terms = [words, _pieces(runs, 1), _pieces(runs, 2)]
-    if stems:
-        long = words.filter(term.str.len_chars() >= STEM)
-        terms.append(long.with_columns(term.str.slice(0, STEM) + "…"))
+    if pieces:
+        spaced = words.filter(term.str.len_chars() > 2).with_columns(term=" " + term + " ")
+        terms.append(_pieces(spaced, PIECE).with_columns(term=PIECE_MARK + term))
     return pl.concat(terms)
 
 

@@ -124,8 +124,21 @@ def read_tasks(source: TableLike, what: str, options: TableOptions) -> Table:
 
 def content_of(table: Table) -> Content:
     ids = table.frame.get_column("task", default=None)
-    columns = table.frame.drop("task", strict=False)
+    columns = _unnested(table.frame.drop("task", strict=False))
     return Content(table.name, columns, table.rows, ids, table.folder, table.decimal_comma)
+
+
+def _unnested(frame: pl.DataFrame) -> pl.DataFrame:
+    """JSON such as {"p": {"cat": 0.9}} gives the column p.cat."""
+    if not any(isinstance(kind, pl.Struct) and kind.fields for kind in frame.dtypes):
+        return frame
+    columns = {}
+    for column in frame:
+        if isinstance(column.dtype, pl.Struct):
+            columns |= {f"{column.name}.{field.name}": field for field in column.struct.unnest()}
+        else:
+            columns[column.name] = column
+    return _unnested(pl.DataFrame(columns))
 
 
 def _source(source: TableLike, what: str, columns: list[str], options: TableOptions) -> Content:
