@@ -13,6 +13,7 @@ import crowdloom
 from crowdloom.pipeline.skills import wilson
 
 TABLES = ("labels", "workers", "probabilities", "worker_classes", "confusions")
+TABLES += ("topics", "worker_topics", "sources")
 
 
 def test_with_gold_everywhere_the_worker_tables_are_plain_counts():
@@ -63,7 +64,7 @@ def test_guessers_are_flagged_and_newcomers_are_not(labels):
     assert set(flagged["worker"]) == {"guesser", "always a"}
 
 
-@pytest.mark.parametrize("method", ["auto", "pgm", "crowdmkt"])
+@pytest.mark.parametrize("method", ["majority", "auto", "pgm", "stl-alm", "crowdmkt"])
 def test_a_saved_model_loads_whole(tmp_path, method):
     simulation = crowdloom.simulate(n_tasks=150, n_workers=8, crowd="topics")
     result = crowdloom.aggregate(simulation.answers, tasks=simulation.tasks, method=method)
@@ -71,8 +72,8 @@ def test_a_saved_model_loads_whole(tmp_path, method):
     loaded = crowdloom.load(tmp_path)
     assert all(getattr(loaded, name).equals(getattr(result, name)) for name in TABLES)
     assert (loaded.summary, loaded.method) == (result.summary, method)
-    if method == "auto":
-        with pytest.raises(crowdloom.InputError, match="a fit of crowdmkt or pgm"):
+    if method == "majority":
+        with pytest.raises(crowdloom.InputError, match="a fit that read a tasks table"):
             loaded.predict(simulation.tasks)
     else:
         assert loaded.predict(simulation.tasks).equals(result.predict(simulation.tasks))
@@ -98,7 +99,7 @@ def test_a_model_of_format_1_still_opens(request):
     [
         ({"about": np.frombuffer(json.dumps({"format_version": 99}).encode(), np.uint8)}, "newer"),
         ({"answers.task": np.array([print], object)}, "damaged"),
-        ({"probabilities.indices": np.full(8, 10**6)}, "damaged"),
+        ({"fit.probabilities.1": np.full(8, 10**6)}, "damaged"),
         ({"answers.worker": np.full(20, 10**6)}, "damaged"),
         (None, "damaged"),
     ],

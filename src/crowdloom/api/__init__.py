@@ -11,7 +11,7 @@ from crowdloom.consensus.majority import MajorityVote
 from crowdloom.consensus.zencrowd import ZenCrowd
 from crowdloom.errors import InputError
 from crowdloom.formats.options import TableOptions
-from crowdloom.pipeline.content import PGM, CrowdMKT
+from crowdloom.pipeline.paper import PGM, STLALM, CrowdMKT
 from crowdloom.pipeline.result import Result
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "BWA",
     "EBCC",
     "PGM",
+    "STLALM",
     "Auto",
     "CrowdMKT",
     "DawidSkene",

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from crowdloom.api.inputs import Source, read_inputs
 from crowdloom.formats.frames import FrameKind
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_project
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.pipeline.fitting import fit_project
 from crowdloom.pipeline.methods import Method, resolve
@@ -19,9 +19,12 @@ def aggregate(
     answers: TableLike | Sequence[TableLike],
     *,
     tasks: TableLike | None = None,
-    sources: Sequence[TableLike] = (),
+    sources: Sequence[Source] = (),
     gold: TableLike | None = None,
+    workers: TableLike | None = None,
     method: str | Method = "auto",
+    encoder: str | os.PathLike[str] | None = None,
+    image_encoder: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> Result:
     """Find each task's label, how sure that is, and how good each worker is.
@@ -29,17 +32,21 @@ def aggregate(
     A table is a path, a pandas frame or a polars frame.
 
     answers: task, worker, label; or a list of such tables.
-    tasks: task, then numeric columns, for the methods crowdmkt and pgm.
-    sources: tables with the same columns from related domains, for crowdmkt.
+    tasks: task, then any mix of text, numbers, categories, vectors and image paths.
+    sources: tables with the same columns from related domains; or earlier projects, each as its
+        output folder or its result.
     gold: task, label. These tasks keep their label and inform the workers' skill.
+    workers: worker, group. The workers of a group, such as one model's prompts, get one voice.
     method: a name, or an object such as `CrowdMKT(k=20, gamma=0.1)`.
+    encoder: for text: "tfidf", which needs no network, or a pretrained model's name or folder.
+    image_encoder: for images: a pretrained model's name or folder.
     reading: the keywords of `TableOptions`, such as `label_column` and `classes`.
 
     Raises InputError, with the place and the cause, for input that cannot be used.
     """
     chosen, options, tables = resolve(method), TableOptions(**reading), as_list(answers)
-    project = read_project(tables, tasks, as_list(sources), gold, options)
-    return Result(fit_project(project, chosen), FrameKind.of(tables[0]), options)
+    inputs = read_inputs(tables, tasks, sources, gold, workers, encoder, image_encoder, options)
+    return Result(fit_project(inputs, chosen), FrameKind.of(tables[0]), options)
 
 
 def load(path: str | os.PathLike[str]) -> Result:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from crowdloom.api.inputs import Source, read_inputs
 from crowdloom.errors import require
 from crowdloom.evaluation.compare import compare, usable_methods
 from crowdloom.evaluation.simulate import Design, simulate_crowd
 from crowdloom.formats.frames import FrameKind, to_polars
 from crowdloom.formats.labels import find_classes, label_codes
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_labelled, read_project
+from crowdloom.formats.project import read_labelled
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.writing import table_writer, write_files
 from crowdloom.pipeline.methods import Method, resolve
@@ -24,8 +25,11 @@ def evaluate(
     *,
     methods: Sequence[str | Method] = (),
     tasks: TableLike | None = None,
-    sources: Sequence[TableLike] = (),
+    sources: Sequence[Source] = (),
     gold: TableLike | None = None,
+    workers: TableLike | None = None,
+    encoder: str | os.PathLike[str] | None = None,
+    image_encoder: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> Any:
     """A table of each method's accuracy, macro F1, calibration error and seconds.
@@ -35,9 +39,9 @@ def evaluate(
     """
     chosen = [resolve(method) for method in as_list(methods)]
     options, tables = TableOptions(**reading), as_list(answers)
-    project = read_project(tables, tasks, as_list(sources), gold, options)
+    inputs = read_inputs(tables, tasks, sources, gold, workers, encoder, image_encoder, options)
     known = read_labelled(truth, "truth", options)
-    scores = compare(project, known, chosen or usable_methods(project), options.exact_labels)
+    scores = compare(inputs, known, chosen or usable_methods(inputs.project), options.exact_labels)
     return FrameKind.of(tables[0]).convert(scores)
 
 

@@ -25,6 +25,12 @@ def aggregate(
     tasks: options.TasksFile = None,
     sources: options.SourceFiles = None,
     gold: options.GoldFile = None,
+    workers: options.WorkersFile = None,
+    encoder: options.TextEncoder = None,
+    image_encoder: options.ImageEncoder = None,
+    k: options.Atoms = None,
+    gamma: options.Gamma = None,
+    tau: options.Tau = None,
     task_column: options.TaskColumn = "task",
     worker_column: options.WorkerColumn = "worker",
     label_column: options.LabelColumn = "label",
@@ -42,7 +48,8 @@ def aggregate(
 
     if output is not None:
         check_target(output, OUTPUT_FILES, options.input_files(context))
-    result = api.aggregate(answers, method=method, **options.table_keywords(context))
+    (chosen,) = options.methods(context, [method])
+    result = api.aggregate(answers, method=chosen, **options.table_keywords(context))
     if output is None:
         write_csv(result.labels, sys.stdout.buffer, raw_csv)
     else:

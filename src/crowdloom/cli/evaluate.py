@@ -30,6 +30,12 @@ def evaluate(
     tasks: options.TasksFile = None,
     sources: options.SourceFiles = None,
     gold: options.GoldFile = None,
+    workers: options.WorkersFile = None,
+    encoder: options.TextEncoder = None,
+    image_encoder: options.ImageEncoder = None,
+    k: options.Atoms = None,
+    gamma: options.Gamma = None,
+    tau: options.Tau = None,
     task_column: options.TaskColumn = "task",
     worker_column: options.WorkerColumn = "worker",
     label_column: options.LabelColumn = "label",
@@ -48,7 +54,8 @@ def evaluate(
 
     if output is not None:
         check_target(output.parent, [output.name], options.input_files(context))
-    scores = api.evaluate(answers, truth, methods=methods or (), **options.table_keywords(context))
+    chosen = options.methods(context, methods or [])
+    scores = api.evaluate(answers, truth, methods=chosen, **options.table_keywords(context))
     scores = scores.with_columns(pl.col(pl.Float64).round(4))
     if output is not None:
         write_files(output.parent, {output.name: table_writer(scores)})

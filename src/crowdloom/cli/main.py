@@ -11,6 +11,7 @@ from typer import Exit, Option, Typer
 
 from crowdloom.cli.aggregate import aggregate
 from crowdloom.cli.evaluate import evaluate
+from crowdloom.cli.predict import predict
 from crowdloom.cli.simulate import simulate
 from crowdloom.errors import InputError
 
@@ -21,7 +22,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (aggregate, evaluate, simulate):
+for command in (aggregate, predict, evaluate, simulate):
     app.command()(command)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-METHOD_NAMES = "auto, majority, awmv, zencrowd, dawid-skene, bwa, ebcc, pgm, crowdmkt"
+METHOD_NAMES = "auto, majority, awmv, zencrowd, dawid-skene, bwa, ebcc, pgm, stl-alm, crowdmkt"
 
 AnswerFiles = Annotated[
     list[Path],
@@ -16,15 +16,44 @@ AnswerFiles = Annotated[
     ),
 ]
 TasksFile = Annotated[
-    Path | None, Option("--tasks", metavar="FILE", help="A table of task, then numeric columns.")
+    Path | None,
+    Option(
+        "--tasks",
+        metavar="FILE",
+        help="A table of task, then text, numbers, categories, vectors or image paths.",
+    ),
 ]
 SourceFiles = Annotated[
     list[Path] | None,
-    Option("--source", metavar="PATH", help="A tasks table from a related domain. Repeatable."),
+    Option(
+        "--source",
+        metavar="PATH",
+        help="A tasks table from a related domain, or an earlier output folder. Repeatable.",
+    ),
 ]
 GoldFile = Annotated[
     Path | None,
     Option("--gold", metavar="FILE", help="A table of task, label: labels known to be right."),
+]
+WorkersFile = Annotated[
+    Path | None,
+    Option("--workers", metavar="FILE", help="A table of worker, group: a group gets one voice."),
+]
+TextEncoder = Annotated[
+    str | None,
+    Option(metavar="NAME", help="For text: tfidf (needs no network), or a model's name or folder."),
+]
+ImageEncoder = Annotated[
+    str | None, Option(metavar="NAME", help="For images: a model's name or folder.")
+]
+Atoms = Annotated[
+    int | None, Option("--k", metavar="N", help="crowdmkt, stl-alm: the dictionary's atoms (20).")
+]
+Gamma = Annotated[
+    float | None, Option(metavar="X", help="crowdmkt, stl-alm: the codes' L1 penalty (0.1).")
+]
+Tau = Annotated[
+    float | None, Option(metavar="X", help="crowdmkt, stl-alm, pgm: the priors' precision (1).")
 ]
 TaskColumn = Annotated[str, Option(metavar="NAME", help="The column of task ids.")]
 WorkerColumn = Annotated[str, Option(metavar="NAME", help="The column of worker ids.")]
@@ -66,15 +95,29 @@ def table_keywords(context: Context) -> dict[str, Any]:
 
     from crowdloom.api import TableOptions
 
-    names = ["tasks", "sources", "gold", *(field.name for field in fields(TableOptions))]
-    keywords = {name: context.params[name] for name in names if context.params[name] is not None}
+    names = ["tasks", "sources", "gold", "workers", "encoder", "image_encoder"]
+    keywords = _given(context, names + [field.name for field in fields(TableOptions)])
     if "classes" in keywords:
         rows = csv.reader(io.StringIO(keywords["classes"], newline=""), skipinitialspace=True)
         keywords["classes"] = [label for row in rows for label in row]
     return keywords
 
 
+def methods(context: Context, names: list[str]) -> list[Any]:
+    from crowdloom.pipeline.methods import configured
+
+    return configured(names, _given(context, ["k", "gamma", "tau"]))
+
+
 def input_files(context: Context) -> list[Path]:
-    given = [context.params.get(name) for name in ("tasks", "gold", "truth")]
-    given += [*context.params.get("answers", ()), *(context.params.get("sources") or ())]
+    from crowdloom.pipeline.saved import MODEL_FILE
+
+    given = [context.params.get(name) for name in ("tasks", "gold", "truth", "workers")]
+    maybe_folders = [*(context.params.get("sources") or ()), context.params.get("model")]
+    given += [*context.params.get("answers", ()), *maybe_folders]
+    given += [Path(folder, MODEL_FILE) for folder in maybe_folders if folder is not None]
     return [Path(path) for path in given if path is not None]
+
+
+def _given(context: Context, names: list[str]) -> dict[str, Any]:
+    return {name: context.params[name] for name in names if context.params[name] is not None}

@@ -13,6 +13,7 @@ from crowdloom.driver.blocks import Blocks, spans
 
 # Up to here every task keeps a probability for every class.
 FEW_CLASSES = 20
+TIE = 1e-9  # closer than this, rounding must not decide
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,31 @@ def as_rows(beliefs: Floats) -> csr_array:
 
 def stack(rows: Sequence[csr_array]) -> csr_array:
     return rows[0] if len(rows) == 1 else vstack(rows, format="csr")
+
+
+def top_classes(probabilities: csr_array) -> tuple[Ints, Floats]:
+    """Each task's most probable class and its probability. A tie goes to the first class."""
+    probabilities.sort_indices()
+    starts = probabilities.indptr[:-1]
+    best = np.maximum.reduceat(probabilities.data, starts)
+    near = np.flatnonzero(
+        probabilities.data >= np.repeat(best - TIE, np.diff(probabilities.indptr))
+    )
+    first = near[np.searchsorted(near, starts)]
+    return probabilities.indices[first], probabilities.data[first]
+
+
+def placed(rows: csr_array, tasks: Ints, n_tasks: int) -> csr_array:
+    """Rows for all tasks, given those of the sorted `tasks`. The others are empty."""
+    ends = np.zeros(n_tasks + 1, rows.indptr.dtype)
+    ends[tasks + 1] = np.diff(rows.indptr)
+    return csr_array((rows.data, rows.indices, np.cumsum(ends)), (n_tasks, rows.shape[1]))
+
+
+def filled(rows: csr_array, shares: Floats) -> Floats:
+    """The reverse of `as_rows`. What a row lacks of 1 is split by the class `shares`."""
+    beliefs = rows.toarray().T
+    return beliefs + np.outer(shares, (1 - beliefs.sum(axis=0)).clip(0))
 
 
 def with_gold(beliefs: Floats, gold: Ints) -> Floats:

@@ -6,7 +6,7 @@ With many, a task has slots only for its voted classes, the common ones, and one
 only the entries that those slots use exist. So no table is workers × classes × classes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -102,10 +102,25 @@ class Sheet:
     classes: Ints  # slots × tasks, or slots × 1 on a complete grid; -1 pads
     incidence: csr_array  # tasks × cells, or (slots · tasks) × entries
     start: Floats  # slots × tasks: where a fit begins
+    leaning: Floats | None = None  # slots × tasks: log P(class | content) − log P(class)
+    checked: Floats | None = None  # stands in for `answers.checkable` where content helps
 
     @property
     def complete(self) -> bool:
         return self.answers.n_classes <= FEW_CLASSES
+
+    @property
+    def span(self) -> slice:
+        return slice(self.first_task, self.first_task + self.answers.n_tasks)
+
+    @property
+    def tested(self) -> Floats | Bools:
+        """How far each task tests its answers, from 0 to 1."""
+        return self.answers.checkable if self.checked is None else self.checked
+
+    @property
+    def bare(self) -> "Sheet":
+        return replace(self, leaning=None)
 
     def gather(self, table: Floats) -> Floats:
         """Sum a table (kinds × entries) over each task's answers."""
@@ -132,9 +147,9 @@ class Sheet:
             slots = np.pad(prior, ((0, 0), (0, 2)))[:, self.classes]
             slots[:, -1] = (prior.sum(axis=1)[:, None] - slots.sum(axis=1)).clip(0)
         gold = self.answers.gold
-        if gold.max() == NO_GOLD:
-            return log(slots)
-        return log(slots * ((gold == NO_GOLD) | (self.classes == gold)))
+        if gold.max() != NO_GOLD:
+            slots = slots * ((gold == NO_GOLD) | (self.classes == gold))
+        return log(slots) if self.leaning is None else log(slots) + self.leaning
 
     def rows(self, beliefs: Floats, shares: Floats) -> csr_array:
         """Beliefs (slots × tasks) as tasks × classes; the rest is split by the class `shares`."""
@@ -167,8 +182,11 @@ class Crowd:
     n_gold: int
 
     @classmethod
-    def of(cls, answers: Answers, kinds: int = 1) -> "Crowd":
-        """Lay out the answers for a model with up to `kinds` kinds of task in each class."""
+    def of(cls, answers: Answers, kinds: int = 1, likely: csr_array | None = None) -> "Crowd":
+        """Lay out the answers for a model with up to `kinds` kinds of task in each class.
+
+        With many classes, those `likely` (tasks × classes) for other reasons get a slot too.
+        """
         n_classes = answers.n_classes
         cells, cell = answers.cells()
         votes = totals(answers.label, answers.weight, n_classes)
@@ -178,7 +196,7 @@ class Crowd:
             candidates, widths = None, np.full(answers.n_tasks, n_classes)
             keys: Ints = np.arange(n_classes * len(cells))
         else:
-            candidates = _candidates(answers, np.flatnonzero(votes >= COMMON * votes.sum()))
+            candidates = _candidates(answers, np.flatnonzero(votes >= COMMON * votes.sum()), likely)
             widths = np.diff(candidates.indptr)
             answer, place = ragged_range(widths[answers.task])
             truth = candidates.indices[candidates.indptr[answers.task[answer]] + place]
@@ -201,12 +219,15 @@ class Crowd:
         return cls(grid, sheets, len(answers), int(np.count_nonzero(answers.gold != NO_GOLD)))
 
 
-def _candidates(answers: Answers, common: Ints) -> csr_array:
-    """Each task's voted classes, its gold class, the common ones and, last, the rest."""
+def _candidates(answers: Answers, common: Ints, likely: csr_array | None) -> csr_array:
+    """Each task's voted, gold and likely classes, the common ones and, last, the rest."""
     known = np.flatnonzero(answers.gold != NO_GOLD)
+    classes = answers.gold[known]
+    if likely is not None:
+        known, classes = np.hstack([(known, classes), (likely >= COMMON).nonzero()])
     always = np.append(common, answers.n_classes)
     task = np.concatenate([answers.task, known, np.arange(answers.n_tasks).repeat(len(always))])
-    truth = np.concatenate([answers.label, answers.gold[known], np.tile(always, answers.n_tasks)])
+    truth = np.concatenate([answers.label, classes, np.tile(always, answers.n_tasks)])
     votes = np.pad(answers.weight, (0, len(task) - len(answers)))
     return csr_array((votes, (task, truth)), shape=(answers.n_tasks, answers.n_classes + 1))
 

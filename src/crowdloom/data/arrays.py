@@ -52,3 +52,11 @@ def log(values: Floats) -> Floats:
     """The logarithm, where zero quietly gives minus infinity."""
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+def evenly(count: int, share: float, first: int = 0) -> Bools:
+    """Mark about `share` of `count` places, numbered from `first`.
+
+    Multiples of the golden ratio spread evenly, and fall in step with no pattern in the ids.
+    """
+    return (first + np.arange(count)) * (5**0.5 - 1) / 2 % 1 < share

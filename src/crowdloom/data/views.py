@@ -1,11 +1,12 @@
 """Task content as numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 from scipy.sparse import csr_array
 
-from crowdloom.data.arrays import Bools, Floats
+from crowdloom.data.arrays import Bools, Floats, Ints
 
 ViewKind = Literal["columns", "embedding", "terms", "probabilities"]
 
@@ -24,3 +25,8 @@ class View:
     kind: ViewKind
     values: Floats | csr_array
     known: Bools
+
+    def rows(self, rows: Ints) -> "View":
+        if np.array_equal(rows, np.arange(len(self.known))):  # spares a copy
+            return self
+        return replace(self, values=self.values[rows], known=self.known[rows])

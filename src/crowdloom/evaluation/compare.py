@@ -16,23 +16,24 @@ from crowdloom.formats.ids import no_match, refuse_near_misses
 from crowdloom.formats.labels import label_codes, new_labels
 from crowdloom.formats.table import Table
 from crowdloom.metrics.labels import accuracy, calibration_error, macro_f1
-from crowdloom.pipeline.fitting import fit_project
-from crowdloom.pipeline.methods import METHODS, ContentMethod, Method
+from crowdloom.pipeline.fitting import Inputs, fit_project
+from crowdloom.pipeline.methods import METHODS, Method
+from crowdloom.pipeline.paper import PaperMethod
 from crowdloom.wording import quoted, some
 
 
 def usable_methods(project: Project) -> list[Method]:
     methods = [make() for make in METHODS.values()]
-    return [m for m in methods if project.content is not None or not isinstance(m, ContentMethod)]
+    return [m for m in methods if project.content is not None or not isinstance(m, PaperMethod)]
 
 
-def compare(project: Project, truth: Table, methods: Sequence[Method], exact: bool) -> pl.DataFrame:
+def compare(inputs: Inputs, truth: Table, methods: Sequence[Method], exact: bool) -> pl.DataFrame:
     """Score the answered tasks that have truth. Gold tasks are left out: the methods saw them."""
-    tasks, true_classes = _scored(project, truth, exact)
+    tasks, true_classes = _scored(inputs.project, truth, exact)
     rows, names = [], Counter(method.name for method in methods)
     for method in methods:
         started = time.perf_counter()
-        labels, confidence = fit_project(project, method).top
+        labels, confidence = fit_project(inputs, method).top
         seconds = time.perf_counter() - started
         rows.append(
             {

@@ -1,32 +1,19 @@
 """A fitted model, and its tables of tasks."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
-from crowdloom.consensus.fit import Fit
+from crowdloom.consensus.fit import Fit, top_classes
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Floats, Ints
 from crowdloom.data.vocabulary import Vocabulary
-from crowdloom.pipeline.content import ContentModel
+from crowdloom.pipeline.paper import CodeModel
+from crowdloom.pipeline.predictor import ContentModel
+from crowdloom.pipeline.topics import Topics
 from crowdloom.wording import counted
-
-TIE = 1e-9  # closer than this, rounding must not decide
-
-
-def top_classes(probabilities: csr_array) -> tuple[Ints, Floats]:
-    """Each task's most probable class and its probability. A tie goes to the first class."""
-    probabilities.sort_indices()
-    starts = probabilities.indptr[:-1]
-    best = np.maximum.reduceat(probabilities.data, starts)
-    near = np.flatnonzero(
-        probabilities.data >= np.repeat(best - TIE, np.diff(probabilities.indptr))
-    )
-    first = near[np.searchsorted(near, starts)]
-    return probabilities.indices[first], probabilities.data[first]
 
 
 def labels_table(
@@ -42,22 +29,52 @@ def labels_table(
     )
 
 
+@dataclass(frozen=True)
+class SourceWeight:
+    """How much a source counts, from 0 to 1. It `carries` "content" or "workers"."""
+
+    source: str
+    carries: str
+    weight: float
+    reason: str
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted:
+    """`groups` has a number for each worker; those who share one had one voice."""
+
     method: str
     answers: Answers
     tasks: Vocabulary
     workers: Vocabulary
     classes: Vocabulary
     fit: Fit
-    content_model: ContentModel | None
+    content_model: ContentModel | CodeModel | None = None
+    topics: Topics | None = None
+    sources: tuple[SourceWeight, ...] = ()
+    groups: Ints | None = None
+
+    @property
+    def tested(self) -> Floats:
+        """How far each task tests its answers: by other answers, by gold or by its content."""
+        return self.fit.parameters.get("tested", self.answers.checkable.astype(float))
 
     @cached_property
     def top(self) -> tuple[Ints, Floats]:
         return top_classes(self.fit.probabilities)
 
     def labels(self) -> pl.DataFrame:
-        return labels_table(self.tasks.values, self.classes, self.top, self.answers.voices)
+        labels = labels_table(self.tasks.values, self.classes, self.top, self.answers.voices)
+        if self.topics is None:
+            return labels
+        return labels.with_columns(topic=self.topics.decode(self.topics.of_task))
+
+    def topics_table(self) -> pl.DataFrame:
+        return (self.topics or Topics((), (), np.zeros(0, int))).table(self.tasks)
+
+    def sources_table(self) -> pl.DataFrame:
+        schema = {"source": str, "carries": str, "weight": float, "reason": str}
+        return pl.DataFrame([astuple(source) for source in self.sources], schema, orient="row")
 
     def probabilities(self) -> pl.DataFrame:
         rows = self.fit.probabilities.tocoo()
@@ -80,6 +97,10 @@ class Fitted:
             f"on {counted(len(self.tasks), 'task')}, in {classes}.",
             f"Method: {self.method}{progress}.",
             *self.fit.notes,
+            *(
+                f"Source {s.source}, {s.carries}: weight {s.weight:.2f}; {s.reason}."
+                for s in self.sources
+            ),
         ]
         if unanswered := int(np.count_nonzero(voices == 0)):
             lines.append(f"No answers yet for {counted(unanswered, 'task')}.")

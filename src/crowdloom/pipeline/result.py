@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from crowdloom.consensus.fit import as_rows
+from crowdloom.consensus.fit import top_classes
 from crowdloom.data.vocabulary import UNKNOWN, as_text
 from crowdloom.errors import InputError, require
 from crowdloom.formats.frames import FrameKind
@@ -17,12 +17,23 @@ from crowdloom.formats.options import TableOptions
 from crowdloom.formats.project import content_of, read_tasks
 from crowdloom.formats.reading import TableLike
 from crowdloom.formats.writing import table_writer, write_files
-from crowdloom.pipeline.fitted import Fitted, labels_table, top_classes
+from crowdloom.pipeline.earlier import Earlier
+from crowdloom.pipeline.fitted import Fitted, labels_table
+from crowdloom.pipeline.predictor import predict
 from crowdloom.pipeline.saved import MODEL_FILE, save_model
 from crowdloom.pipeline.skills import Skills
 from crowdloom.wording import quoted
 
-TABLE_FILES = ("labels.csv", "workers.csv", "probabilities.csv", "worker_classes.csv")
+TABLES = (
+    "labels",
+    "workers",
+    "probabilities",
+    "worker_classes",
+    "topics",
+    "worker_topics",
+    "sources",
+)
+TABLE_FILES = tuple(f"{name}.csv" for name in TABLES)
 OUTPUT_FILES = (*TABLE_FILES, MODEL_FILE)
 
 
@@ -54,7 +65,7 @@ class Result:
 
     @cached_property
     def labels(self) -> Any:
-        """task, label, confidence, answers."""
+        """task, label, confidence, answers; and topic, where there are topics."""
         return self._kind.convert(self._fitted.labels())
 
     @cached_property
@@ -64,13 +75,28 @@ class Result:
 
     @cached_property
     def workers(self) -> Any:
-        """worker, answers, accuracy, its 95% interval, guessing, and two columns a class."""
+        """worker, answers, accuracy, its 95% interval, guessing, topics, two columns a class."""
         return self._kind.convert(self._skills.workers())
 
     @cached_property
     def worker_classes(self) -> Any:
         """worker, label, answers, accuracy: how each worker does on tasks of each class."""
         return self._kind.convert(self._skills.worker_classes())
+
+    @cached_property
+    def topics(self) -> Any:
+        """topic, tasks, typical_tasks. It is empty unless `auto` had a tasks table."""
+        return self._kind.convert(self._fitted.topics_table())
+
+    @cached_property
+    def worker_topics(self) -> Any:
+        """worker, topic, answers, accuracy, difference, standing (strong, weak or null)."""
+        return self._kind.convert(self._skills.worker_topics)
+
+    @cached_property
+    def sources(self) -> Any:
+        """source, carries, weight, reason: what `auto` took from each source, and why."""
+        return self._kind.convert(self._fitted.sources_table())
 
     @cached_property
     def confusions(self) -> Any:
@@ -90,19 +116,28 @@ class Result:
         matrix[classes.codes(rows["truth"]), classes.codes(rows["label"])] = rows["probability"]
         return matrix
 
-    def predict(self, tasks: TableLike, *, task_column: str | None = None) -> Any:
-        """Labels for new tasks from their content alone, in the form of `labels`."""
+    def predict(self, tasks: TableLike, **reading: Any) -> Any:
+        """Labels for new tasks from their content alone, in the form of `labels`.
+
+        `reading` takes the keywords of `TableOptions`, such as `task_column`.
+        """
         model = self._fitted.content_model
         if model is None:
-            raise InputError("predict needs a fit of crowdmkt or pgm, on two or more classes")
-        options = replace(self._options, task_column=task_column or self._options.task_column)
-        table = read_tasks(tasks, "tasks", options)
-        top = top_classes(as_rows(model.predict(content_of(table))))
+            raise InputError(
+                "predict needs a fit that read a tasks table (--tasks), with two or more classes "
+                "and the method auto, crowdmkt, stl-alm or pgm"
+            )
+        table = read_tasks(tasks, "tasks", replace(self._options, **reading))
+        top = top_classes(predict(model, content_of(table)))
         labels = labels_table(
             table.frame["task"], self._fitted.classes, top, np.zeros(len(table.frame))
         )
         kind = self._kind if isinstance(tasks, str | os.PathLike) else FrameKind.of(tasks)
         return kind.convert(labels)
+
+    def as_source(self, name: str) -> Earlier:
+        """This project as `sources` takes it, under a `name` of your choice in the summary."""
+        return Earlier(name, self._fitted)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the tables and the model, as `crowdloom aggregate -o` does."""
@@ -112,6 +147,9 @@ class Result:
             skills.workers(),
             fitted.probabilities(),
             skills.worker_classes(),
+            fitted.topics_table(),
+            skills.worker_topics,
+            fitted.sources_table(),
         )
         writers = {
             name: table_writer(table, self._options.raw_csv)

@@ -1,6 +1,7 @@
 """Who is good at what: each worker's answers scored against the fitted probabilities."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from crowdloom.consensus.fit import FEW_CLASSES
 from crowdloom.data.arrays import Floats, totals
 from crowdloom.data.vocabulary import as_text
 from crowdloom.pipeline.fitted import Fitted
+from crowdloom.pipeline.standings import worker_topics
 
 Z = 1.96  # 95% intervals
 NO_SKILL = 0.05  # of the way from chance to perfect
@@ -49,7 +51,7 @@ class Skills:
         n = by_worker(np.ones(len(answers)))
         accuracy = (by_worker(self.right) / n).clip(0, 1)
         # An answer tests its worker only as far as something else settles whether it is right.
-        checked = answers.checkable[answers.task]
+        checked = self.fitted.tested[answers.task]
         low, high = wilson(accuracy, by_worker(checked * (2 * self.right - 1) ** 2))
         # What the worker would score by giving the same labels in a random order.
         chance = by_worker(self.seen[answers.worker, answers.label]) / n**2
@@ -61,7 +63,42 @@ class Skills:
             "accuracy_high": high,
             "guessing": _guessing(n, chance, accuracy, low, high),
         }
-        return pl.DataFrame(columns).hstack(self._class_columns())
+        extra = [*self._group_column(), *self._topic_columns(), *self._class_columns()]
+        return pl.DataFrame(columns).hstack(extra)
+
+    def _group_column(self) -> list[pl.Series]:
+        """Workers who had one voice carry the id of the first of them."""
+        groups = self.fitted.groups
+        if groups is None:
+            return []
+        _, first, size = np.unique(groups, return_index=True, return_counts=True)
+        leaders = self.fitted.workers.decode(first[groups]).rename("group")
+        return [leaders.scatter(np.flatnonzero(size[groups] == 1), None)]
+
+    def _topic_columns(self) -> list[pl.Series]:
+        if self.fitted.topics is None:
+            return []
+        clearest_first = self.worker_topics.sort(
+            pl.col("difference").abs(), descending=True, maintain_order=True
+        )
+        named = clearest_first.group_by("worker").agg(
+            pl.col("topic")
+            .filter(pl.col("standing") == standing)
+            .str.join("; ")
+            .replace("", None)
+            .alias(f"{standing}_topics")
+            for standing in ("strong", "weak")
+        )
+        everyone = self.fitted.workers.values.to_frame("worker")
+        return (
+            everyone.join(named, on="worker", how="left", maintain_order="left")
+            .drop("worker")
+            .get_columns()
+        )
+
+    @cached_property
+    def worker_topics(self) -> pl.DataFrame:
+        return worker_topics(self.fitted, self.right)
 
     def _class_columns(self) -> list[pl.Series]:
         if len(self.fitted.classes) > FEW_CLASSES:

@@ -7,7 +7,7 @@ import numpy as np
 from crowdloom.consensus.auto.profiles import LeftOut
 from crowdloom.consensus.auto.readings import Reading
 from crowdloom.consensus.grid import Crowd, Sheet
-from crowdloom.data.arrays import Floats, softmax, totals
+from crowdloom.data.arrays import Floats, evenly, softmax, totals
 
 # Enough to settle two numbers; more would only cost time.
 SAMPLE_ANSWERS = 50_000
@@ -26,9 +26,8 @@ class HeldOut:
     @classmethod
     def of(cls, crowd: Crowd, sheet: Sheet, reading: Reading) -> "HeldOut":
         answers = sheet.answers
-        # Multiples of the golden ratio spread evenly, and fall in step with no pattern in the ids.
-        place = (sheet.first_task + np.arange(answers.n_tasks)) * (5**0.5 - 1) / 2 % 1
-        chosen = answers.checkable & (place < SAMPLE_ANSWERS / crowd.n_answers)
+        chosen = evenly(answers.n_tasks, SAMPLE_ANSWERS / crowd.n_answers, sheet.first_task)
+        chosen &= sheet.tested > 0
         sample = np.flatnonzero(chosen[answers.task])
         task, weight = answers.task[sample], answers.weight[sample]
         classes = np.broadcast_to(sheet.classes, sheet.start.shape)[:, task]
@@ -38,7 +37,7 @@ class HeldOut:
             answers.worker[sample],
             crowd.grid.find(sheet.cell[sample][answer], classes[slot, answer]),
             answer,
-            (beliefs * weight)[:, slot, answer],
+            (beliefs * weight * sheet.tested[task])[:, slot, answer],
         )
         chance = np.ones(beliefs.shape)
         expected = reading.profiles.expected(out)

@@ -8,6 +8,7 @@ For worker j on a task of class k and kind m:
     P(l | k, m)        = (count of l in the row + s · b_l) / (count of the row + s)
 
 The answer being weighed is left out of these counts, so that it cannot vouch for itself.
+The counts of earlier projects, if any, are added to them.
 K counts each class by its presence, so that a typo or an unused class changes next to nothing.
 """
 
@@ -16,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdloom.consensus.auto.memory import Memory
 from crowdloom.consensus.grid import Grid
 from crowdloom.consensus.tables import Counts
 from crowdloom.data.arrays import Floats, Ints, totals
@@ -29,6 +31,7 @@ OF_THE_CROWD = 10.0
 
 MOST_SHRINKAGE = 1e4
 FULLY_PRESENT = 0.1  # of a typical class's votes
+ALL = slice(None)
 
 
 class LeftOut(NamedTuple):
@@ -52,9 +55,10 @@ class Profiles:
     seen: Floats  # kinds × workers
     pairs: Floats  # the crowd's count of each (label, class)
     errors: Floats  # the crowd's wrong answers on each class
+    memory: Memory | None
 
     @classmethod
-    def of(cls, grid: Grid, counts: Counts) -> "Profiles":
+    def of(cls, grid: Grid, counts: Counts, memory: Memory | None) -> "Profiles":
         entries = grid.named(counts.entries)
         pooled = entries.sum(axis=0)
         return cls(
@@ -66,19 +70,24 @@ class Profiles:
             seen=totals(grid.worker, counts.entries, grid.n_workers),
             pairs=totals(grid.pair, pooled, 0),
             errors=totals(grid.truth, pooled * ~grid.right, grid.n_classes + 1),
+            memory=memory,
         )
 
     @property
     def chance(self) -> float:
         return float(1 / self.presence.sum())
 
-    def accuracy(self, hits: Floats, seen: Floats) -> Floats:
+    def accuracy(self, hits: Floats, seen: Floats, worker: Ints | slice = ALL) -> Floats:
         """a_j, from kinds × workers counts."""
-        chance = self.chance
-        crowd = _shrunk(self.hits.sum(), self.seen.sum(), (1 + chance) / 2, OF_THE_CROWD)
+        chance, hits, seen = self.chance, hits.sum(axis=0), seen.sum(axis=0)
+        all_hits, all_seen = self.hits.sum(), self.seen.sum()
+        if (memory := self.memory) is not None:
+            hits, seen = hits + memory.hits[worker], seen + memory.seen[worker]
+            all_hits, all_seen = all_hits + memory.hits.sum(), all_seen + memory.seen.sum()
+        crowd = _shrunk(all_hits, all_seen, (1 + chance) / 2, OF_THE_CROWD)
         imagined = LIKE_THE_CROWD + GUESSED
         newcomer = (LIKE_THE_CROWD * crowd + GUESSED * chance) / imagined
-        return _shrunk(hits.sum(axis=0), seen.sum(axis=0), newcomer, imagined)
+        return _shrunk(hits, seen, newcomer, imagined)
 
     def expected(self, out: LeftOut) -> Floats:
         """b: the chance of each entry's label from the worker's accuracy alone."""
@@ -87,7 +96,7 @@ class Profiles:
         own_hits = totals(out.answer, out.belief * right, n_answers)
         hits = (self.hits.take(out.worker, axis=1) - own_hits).clip(0)
         seen = self.seen.take(out.worker, axis=1) - totals(out.answer, out.belief, n_answers)
-        accuracy = self.accuracy(hits, seen)[None]
+        accuracy = self.accuracy(hits, seen, out.worker)[None]
         if len(hits) > 1:
             accuracy = _shrunk(hits, seen, accuracy, ON_EACH_KIND)
         accuracy = accuracy.take(out.answer, axis=1)
@@ -105,6 +114,8 @@ class Profiles:
         own = self.grid.named(out.belief, out.entry)
         count = (self.entries[:, out.entry] - own).clip(0)
         row = (self.rows.take(self.grid.row[out.entry], axis=1) - own).clip(0)
+        if self.memory is not None and len(count) == 1:  # it knows nothing of kinds
+            count, row = count + self.memory.entries[out.entry], row + self.memory.rows[out.entry]
         # A rare class with free rows would turn into a cluster of other classes' tasks.
         presence = np.append(self.presence, 1)[self.grid.truth[out.entry]]
         return _shrunk(count, row, expected, shrinkage / presence)
@@ -134,7 +145,7 @@ def typical_answers(grid: Grid, counts: Counts) -> LeftOut:
     """
     in_cell = totals(grid.cell, counts.entries.sum(axis=0), grid.n_cells)
     belief = counts.entries / in_cell.clip(1)[grid.cell]
-    return LeftOut(grid.cell_worker, slice(None), grid.cell, belief)
+    return LeftOut(grid.cell_worker, ALL, grid.cell, belief)
 
 
 def _presence(votes: Floats) -> Floats:

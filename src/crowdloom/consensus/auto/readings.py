@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from crowdloom.consensus.auto.memory import Memory
 from crowdloom.consensus.auto.profiles import Profiles, typical_answers
 from crowdloom.consensus.grid import Crowd, Sheet
 from crowdloom.consensus.tables import Counts, Tables, first_counts, run_em
@@ -38,17 +39,18 @@ class Reading:
         return self.profiles.accuracy(self.profiles.hits, self.profiles.seen)
 
     def class_scores(self, sheet: Sheet) -> Floats:
-        """Log beliefs (slots × tasks) up to a constant, with the firmness taken off again."""
-        return reduce(np.logaddexp, self.tables.scores(sheet)) / self.firmness
+        """Log beliefs (slots × tasks) from the answers alone, with the firmness taken off again."""
+        return reduce(np.logaddexp, self.tables.scores(sheet.bare)) / self.firmness
 
 
-def plain_reading(crowd: Crowd) -> Reading:
+def plain_reading(crowd: Crowd, memory: Memory | None = None) -> Reading:
     """Given the class, answers are independent. The shrinkage is measured afresh each round."""
 
     def shrinkage(profiles: Profiles, counts: Counts, expected: Floats) -> float:
         return PLAIN_SHRINKAGE * profiles.measured_shrinkage(counts.squares, expected)
 
-    return _read(crowd, first_counts(crowd, count=_tally), shrinkage, 1.0, "Weighing the workers")
+    counts = first_counts(crowd, count=_tally)
+    return _read(crowd, counts, memory, shrinkage, 1.0, "Weighing the workers")
 
 
 def tricky_reading(crowd: Crowd, plain: Reading) -> Reading:
@@ -61,13 +63,14 @@ def tricky_reading(crowd: Crowd, plain: Reading) -> Reading:
         return np.stack([clear, 1 - clear])
 
     shrinkage = plain.shrinkage * TRICKY_SHRINKAGE / PLAIN_SHRINKAGE
-    counts = first_counts(crowd, split, _tally)
-    return _read(crowd, counts, lambda *_: shrinkage, FIRMNESS, "Finding tricky tasks")
+    counts, memory = first_counts(crowd, split, _tally), plain.profiles.memory
+    return _read(crowd, counts, memory, lambda *_: shrinkage, FIRMNESS, "Finding tricky tasks")
 
 
 def _read(
     crowd: Crowd,
     counts: Counts,
+    memory: Memory | None,
     choose_shrinkage: Callable[[Profiles, Counts, Floats], float],
     firmness: float,
     title: str,
@@ -76,7 +79,8 @@ def _read(
 
     def maximise(counts: Counts) -> Tables:
         nonlocal shrinkage
-        profiles, out = Profiles.of(crowd.grid, counts), typical_answers(crowd.grid, counts)
+        profiles = Profiles.of(crowd.grid, counts, memory)
+        out = typical_answers(crowd.grid, counts)
         expected = profiles.expected(out)
         shrinkage = choose_shrinkage(profiles, counts, expected)
         chances = profiles.chances(out, expected, shrinkage)
@@ -84,7 +88,7 @@ def _read(
 
     run = run_em(crowd, maximise, counts, STOPPING, title, _tally)
     tables, counts = run.state
-    profiles = Profiles.of(crowd.grid, counts)
+    profiles = Profiles.of(crowd.grid, counts, memory)
     tasks = counts.classes.sum(axis=0)
     return Reading(tables, profiles, tasks, shrinkage, firmness, run.objectives, run.converged)
 
@@ -98,7 +102,7 @@ def _prior(tasks: Floats, presence: Floats) -> Floats:
 
 def _tally(sheet: Sheet, beliefs: Floats) -> Counts:
     """A lone answer always agrees with itself, so it says nothing of its worker's skill."""
-    if not sheet.answers.checkable.all():
-        beliefs = beliefs * sheet.answers.checkable
+    if (sheet.tested < 1).any():
+        beliefs = beliefs * sheet.tested
     squares = sheet.scatter(beliefs**2)[0] if len(beliefs) == 1 else np.zeros(0)
     return Counts(sheet.scatter(beliefs), sheet.class_totals(beliefs), squares)

@@ -1,0 +1,87 @@
+"""The content and the workers, judged by each other in turn."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from crowdloom.consensus.auto.blend import Blend
+from crowdloom.consensus.auto.leaning import Leaning
+from crowdloom.consensus.auto.memory import Record
+from crowdloom.consensus.auto.readings import Reading
+from crowdloom.consensus.auto.recall import Recalled, read_with_records
+from crowdloom.consensus.auto.verdict import Verdict
+from crowdloom.consensus.content.panel import Opinion, Panel
+from crowdloom.consensus.fit import stack
+from crowdloom.consensus.grid import Crowd, Sheet
+from crowdloom.consensus.start import led_by_gold
+from crowdloom.data.answers import Answers
+from crowdloom.data.arrays import Floats, softmax
+
+TURNS = 2
+# The content's voice, by its strength. Faint content mostly echoes who answered which task.
+# Where it all but fixes the class, a crowd that contradicts it is more likely wrong than it.
+STRENGTHS, VOICES = (0.1, 0.3, 0.7, 0.85), (0.0, 0.7, 0.7, 2.5)
+# Such content also learns from its own opinion, which moves the borders between classes from
+# where the crowd draws them to where tasks are few. Weaker content would only confirm itself.
+OWN_VOICES = (0.0, 0.0, 0.0, 3.0)
+OWN_TURNS = 4
+DOUBT_UNANSWERED = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Informed:
+    """There is no `verdict` if the content has no voice."""
+
+    opinion: Opinion
+    strength: float = 0.0
+    verdict: Verdict | None = None
+    recalled: tuple[Recalled, ...] = ()
+
+
+def inform(
+    answers: Answers, crowd: Crowd, alone: Blend, panel: Panel, records: Sequence[Record]
+) -> Informed:
+    """Start from `alone`, the blend that knows nothing of the content."""
+    plain, opinion = alone.plain, None
+    for _ in range(TURNS):
+        opinion = _consult(panel, crowd, plain, alone.doubt, opinion)
+        if not opinion.heard:
+            return Informed(opinion)
+        leaning = Leaning.of(opinion.rows)
+        if not crowd.grid.complete:
+            crowd = led_by_gold(Crowd.of(answers, kinds=2, likely=opinion.rows))
+        crowd = leaning.on(crowd)
+        plain, recalled = read_with_records(crowd, records)
+    assert opinion is not None
+
+    strength = leaning.strength
+    voice, own_voice = (float(np.interp(strength, STRENGTHS, v)) for v in (VOICES, OWN_VOICES))
+    for _ in range(OWN_TURNS if own_voice else 0):
+        opinion = _consult(panel, crowd, plain, alone.doubt, opinion, own_voice)
+        crowd = Leaning.of(opinion.rows).on(crowd)
+    blend = Blend.of(crowd, plain) if voice else alone
+    prior = opinion.prior.softened(1 + DOUBT_UNANSWERED * blend.doubt * strength, blend.shares)
+    verdict = Verdict.of(crowd, blend, voice, strength) if voice else None
+    return Informed(replace(opinion, prior=prior), strength, verdict, recalled)
+
+
+def _consult(
+    panel: Panel,
+    crowd: Crowd,
+    plain: Reading,
+    doubt: float,
+    last: Opinion | None,
+    own_voice: float = 0.0,
+) -> Opinion:
+    wary, shares = Blend(((1.0, plain),), doubt), plain.tables.class_shares
+
+    def rows(scores: Callable[[Sheet], Floats]) -> csr_array:
+        return stack(crowd.sheets.collect(lambda s: s.rows(softmax(scores(s))[0], shares)))
+
+    def taught(sheet: Sheet) -> Floats:
+        own = 0 if sheet.leaning is None else own_voice * sheet.leaning
+        return (plain.class_scores(sheet) + own) / wary.discount(sheet.answers)
+
+    return panel.consult(rows(taught), rows(plain.class_scores), shares, last, not own_voice)

@@ -1,0 +1,1 @@
+"""What the tasks' content says of their classes. `panel` is the place to start reading."""

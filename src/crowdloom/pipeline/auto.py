@@ -1,0 +1,72 @@
+"""A whole fit of `auto`: encode the content, gather the sources, fit, and say what was chosen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from crowdloom.consensus.auto.model import Auto, Knowledge
+from crowdloom.consensus.content.prior import Prior
+from crowdloom.consensus.fit import placed
+from crowdloom.data.answers import NO_GOLD, Answers
+from crowdloom.data.arrays import Ints
+from crowdloom.data.project import Project
+from crowdloom.data.vocabulary import as_text
+from crowdloom.encoders.models import Models
+from crowdloom.encoders.table import Encoder
+from crowdloom.pipeline.earlier import Earlier, Legacy
+from crowdloom.pipeline.evidence import Evidence
+from crowdloom.pipeline.fitted import Fitted
+from crowdloom.pipeline.predictor import places
+from crowdloom.pipeline.reasons import content_notes, group_notes, source_weights
+from crowdloom.pipeline.topics import Topics
+
+
+def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fitted:
+    answers, content, tasks = project.answers, project.content, project.content_tasks
+    legacies = [Legacy.of(one, project) for one in earlier]
+    records = [legacy.record for legacy in legacies if not isinstance(legacy.record, str)]
+    known, evidence, topics = Knowledge(project.groups, records), None, None
+    if content is not None and tasks is not None:
+        encoder, views = Encoder.fit(content, models, as_text(project.classes.values).to_list())
+        lenders = [legacy.content for legacy in legacies if not isinstance(legacy.content, str)]
+        evidence = Evidence.of(answers, tasks, (encoder, views), project.sources, lenders)
+        spread = places(evidence.axes, views, np.arange(len(tasks)))
+        topics = Topics.find(spread, tasks, project.tasks, encoder, views)
+        known = replace(known, panel=evidence.panel, topics=topics.of_task if topics else None)
+
+    study = Auto().study(answers, known)
+    fit, model = study.fit, None
+    notes = [*group_notes(study.groups, project), *fit.notes]
+    if evidence is not None and tasks is not None and study.informed is not None:
+        prior = study.informed.opinion.prior
+        model = evidence.model(prior)
+        rows = _with_unanswered(fit.probabilities, answers, tasks, evidence, prior)
+        fit = replace(fit, probabilities=rows)
+        notes = [*evidence.encoder.notes, *notes, *content_notes(study, topics)]
+    return Fitted(
+        Auto.name,
+        answers,
+        project.tasks,
+        project.workers,
+        project.classes,
+        replace(fit, notes=tuple(notes)),
+        model,
+        topics,
+        source_weights(study, [source.name for source in project.sources], legacies),
+        study.groups if study.groups.max() + 1 < answers.n_workers else None,
+    )
+
+
+def _with_unanswered(
+    probabilities: csr_array, answers: Answers, tasks: Ints, evidence: Evidence, prior: Prior
+) -> csr_array:
+    """Tasks with content and no answers get just what `predict` would give them."""
+    rows = np.flatnonzero(((answers.voices == 0) & (answers.gold == NO_GOLD))[tasks])
+    if not len(rows):
+        return probabilities
+    rows = rows[np.argsort(tasks[rows])]
+    others = np.setdiff1d(np.arange(answers.n_tasks), tasks[rows], assume_unique=True)
+    predicted = placed(prior.predict(evidence.views, rows), tasks[rows], answers.n_tasks)
+    return predicted + placed(probabilities[others], others, answers.n_tasks)

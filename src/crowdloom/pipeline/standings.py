@@ -1,0 +1,39 @@
+"""Each worker's strong and weak topics."""
+
+import numpy as np
+import polars as pl
+
+from crowdloom.consensus.auto.by_topic import NO_TOPIC, Residuals
+from crowdloom.data.arrays import Floats, totals
+from crowdloom.pipeline.fitted import Fitted
+from crowdloom.pipeline.topics import Topics
+
+SUPPORT = 3.0  # standard errors by which the crowd must show any differences at all
+SURE = 1.65  # standard deviations, for one worker on one topic
+LEAST_DIFFERENCE = 0.05
+
+
+def worker_topics(fitted: Fitted, right: Floats) -> pl.DataFrame:
+    """One row for each topic on which a worker answered. `right` is each answer's chance to be.
+
+    `difference` is the shrunken gap to what the worker's and the topic's overall accuracy imply.
+    """
+    answers = fitted.answers
+    topics = fitted.topics or Topics((), (), np.full(answers.n_tasks, NO_TOPIC))
+    found = Residuals.of(answers, fitted.fit.probabilities, topics.of_task, fitted.tested, False)
+    counts = (answers.weight, answers.weight * right, found.weight, found.weight * found.values)
+    given, hits, tested, surplus = (totals(found.cell, values, 0) for values in counts)
+    difference = surplus / (tested + found.imagined)
+    doubt = SURE * np.sqrt(found.noise / (tested + found.imagined))
+    clear = (np.abs(difference) > doubt.clip(LEAST_DIFFERENCE)) & found.differ(SUPPORT)
+    one = np.empty(len(given), int)  # an answer of each cell
+    one[found.cell] = np.arange(len(answers))
+    columns = {
+        "worker": fitted.workers.decode(answers.worker[one]),
+        "topic": topics.decode(topics.of_task[answers.task[one]]),
+        "answers": given.round().astype(np.int64),
+        "accuracy": (hits / given).clip(0, 1),
+        "difference": difference.round(4) + 0,  # no negative zeros
+        "standing": pl.Series([None, "strong", "weak"]).gather(clear * (1 + (difference < 0))),
+    }
+    return pl.DataFrame(columns).drop_nulls("topic")

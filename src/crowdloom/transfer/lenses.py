@@ -1,0 +1,72 @@
+"""Ways to look at a view. Each turns its rows into features on which a linear model is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdloom.data.arrays import Floats, evenly
+from crowdloom.data.sparsity import Rows
+from crowdloom.transfer.spectrum import Spectrum
+
+LANDMARKS = 512
+SOURCE_AXES = 64
+LEAST_PROBABILITY = 1e-3
+
+
+@dataclass(frozen=True)
+class Plain:
+    def features(self, values: Rows) -> Rows:
+        return values
+
+
+@dataclass(frozen=True)
+class LogOdds:
+    """For a model's class probabilities. None of them is taken as certain."""
+
+    def features(self, values: Rows) -> Floats:
+        logs = np.log(values + np.float32(LEAST_PROBABILITY / values.shape[1]))
+        return logs - logs.mean(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Nearness:
+    """exp(−distance / reach) to some landmark tasks, which lets the classes' borders bend."""
+
+    landmarks: Floats
+    reach: float
+
+    @classmethod
+    def of(cls, values: Floats) -> "Nearness":
+        landmarks = values[evenly(len(values), LANDMARKS / len(values))]
+        return cls(landmarks, float(np.sqrt(landmarks.var(axis=0).sum())) or 1.0)
+
+    def features(self, values: Rows) -> Floats:
+        squares = values @ (-2 * self.landmarks.T)
+        squares += np.einsum("td,td->t", values, values)[:, None]
+        squares += np.einsum("td,td->t", self.landmarks, self.landmarks)
+        distances = np.sqrt(squares.clip(0, out=squares), out=squares)
+        return np.exp(np.divide(distances, -self.reach, out=distances), out=distances)
+
+
+@dataclass(frozen=True, eq=False)
+class SourceAxes:
+    """A task's direction among the axes along which a source's tasks differ most.
+
+    Words that go together there then count as alike here, though no two tasks here show it.
+    """
+
+    axes: Floats  # width × axes
+    centre: Floats
+
+    @classmethod
+    def of(cls, source: Rows, target: Rows) -> "SourceAxes":
+        spectrum = Spectrum.of(source, SOURCE_AXES)
+        axes = (spectrum.axes * spectrum.energy**0.75)[:, :SOURCE_AXES]
+        return cls(axes, target.mean(axis=0) @ axes)
+
+    def features(self, values: Rows) -> Floats:
+        places = values @ self.axes - self.centre
+        return places / np.linalg.norm(places, axis=1, keepdims=True).clip(1e-12)
+
+
+Lens = Plain | LogOdds | Nearness | SourceAxes
