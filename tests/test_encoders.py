@@ -157,9 +157,19 @@ def test_a_rare_flag_and_a_large_offset_survive():
     np.testing.assert_allclose(view.values[:, 1], view.values[:, 2], atol=1e-5)
 
 
-def test_decimal_commas_may_come_with_thousands_marks(write):
-    marked = write("t.csv", "task;x\na;1.200,5\nb;3,125\nc;2.000\n")
-    assert_same(fit(marked)[1], fit({"x": [1200.5, 3.125, 2000]})[1])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task;x;n\na;1.200,5;1.500\nb;3,125;7\nc;2.000;900\n",
+        "task;x;n\na;1 200,5;1 500\nb;3,125;7\nc;2 000;900\n",
+        "task;x;n\na;1200.5;1500\nb;3.125;7\nc;2000;900\n",
+        'task,x,n\na,"$1,200.5",1500%\nb,$3.125,7%\nc,"$2,000",900%\n',
+    ],
+)
+def test_numbers_may_have_thousands_marks_and_signs(write, text):
+    assert_same(
+        fit(write("t.csv", text))[1], fit({"x": [1200.5, 3.125, 2000], "n": [1500, 7, 900]})[1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -173,6 +183,8 @@ def test_decimal_commas_may_come_with_thousands_marks(write):
         [1003.0, 1001.0, 1004.0, 1015.0, 1009.0, 1026.0],
         [1, 2, 3, 4, 5, 6],
         ["9f3a", "07bc", "e41d", "77aa", "c0de", "b1b2"],
+        [f"1.{n}.0" for n in (4, 8, 5, 0, 2, 7)],
+        ["01.02.2026", "03/04/2026"] * 3,
         ["same"] * 6,
         [0.1] * 6,
         [None] * 6,
@@ -292,7 +304,7 @@ def test_related_text_shares_terms_in_any_language(texts):
 
 def test_the_long_form_serves_tasks_sources_and_new_tasks(write):
     answers = pl.DataFrame({"task": ["a", "b"], "worker": "w", "label": ["x", "y"]})
-    tasks = write("t.csv", "task,Feature\na,blue sky\nb,7\na,7\na,7\nc,\n")
+    tasks = write("t.csv", "task,Feature,\na,Blue sky,\nb,7,\na,7,\na,7,\nc,,\n")
     source = pl.DataFrame({"task": [1, 1, 2], "feature": [7, 8, 9]})
     project = read_project([answers], tasks, [source], None, TableOptions())
     encoder, (view,) = Encoder.fit(project.content, Models(), ["x", "y"])
@@ -301,6 +313,19 @@ def test_the_long_form_serves_tasks_sources_and_new_tasks(write):
     assert view.known.tolist() == [True, True, False]
     for other in (project.sources[0], content({"feature": [7, 9]})):
         assert (dense(encoder.encode(other)[0]) > 0).tolist() == [[True, False], [False, False]]
+
+
+def test_a_source_needs_no_ids_but_may_not_contradict_itself(write):
+    answers = pl.DataFrame({"task": ["a", "b"], "worker": "w", "label": ["x", "y"]})
+    tasks = pl.DataFrame({"task": ["a", "b"], "x": [1.0, 3.0]})
+
+    def source(text):
+        return read_project([answers], tasks, [write("s.csv", text)], None, TableOptions()).sources
+
+    (view,) = fit(tasks)[0].encode(*source("X\n3\n3\n2\n"))
+    assert view.values[:, 0].tolist() == [1, 1, 0]
+    with pytest.raises(InputError, match=r"s\.csv, row 3: task 'q' has other content in row 2"):
+        source("task,x\nq,1\nq,2\n")
 
 
 def test_the_papers_matrix_has_the_sources_terms_and_no_stop_words():

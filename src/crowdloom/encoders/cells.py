@@ -35,7 +35,9 @@ def columns_of(content: Content, names: Sequence[str]) -> list[pl.Series]:
 
 
 def column_of(content: Content, name: str) -> pl.Series:
-    return columns_of(content, [name])[0]
+    """With nulls for NaN, which is how pandas reads an empty column of any kind."""
+    (column,) = columns_of(content, [name])
+    return column.fill_nan(None) if column.dtype.is_float() else column
 
 
 def is_plain(column: pl.Series) -> bool:
@@ -52,14 +54,18 @@ def require_kind(content: Content, column: pl.Series, fits: bool, kind: str) -> 
 def text_cells(content: Content, name: str, kind: str) -> pl.Series:
     """A column of text, in which each gap is null."""
     column = column_of(content, name)
-    if column.dtype.is_float():  # as pandas reads an empty column
-        column = column.fill_nan(None)
     require_kind(content, column, is_plain(column) and not column.dtype.is_float(), kind)
     return without_gaps(as_text(column))
 
 
 def without_gaps(text: pl.Series) -> pl.Series:
     return text.str.strip_chars().set(text.str.contains(_GAP).fill_null(False), None)
+
+
+def folded(column: pl.Series) -> pl.Series:
+    """What spellings of a category or feature share. Only a blank is a gap: "none" is a level."""
+    text = as_text(column).str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    return text.replace("", None)
 
 
 def cell_error(content: Content, name: str, index: int, cause: str) -> InputError:

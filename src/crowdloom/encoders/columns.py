@@ -9,13 +9,14 @@ import polars as pl
 from crowdloom.data.arrays import Bools, Floats
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
-from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text
-from crowdloom.encoders.cells import column_of, is_plain, require_kind
+from crowdloom.data.vocabulary import UNKNOWN, Vocabulary
+from crowdloom.encoders.cells import column_of, folded, is_plain, require_kind
 from crowdloom.encoders.numerals import number_blocks
 
 TAIL = 0.02  # of the values at each end, which have no say in a column's mean and spread
 FURTHEST = 5.0  # spreads from the mean
 MOST_LEVELS = 200
+LARGEST = 1e300  # so that a difference is finite too
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +74,8 @@ class Columns:
         for span, block in number_blocks(content, self.numbers):
             gaps = np.isnan(block)
             known |= ~gaps.all(axis=0)
-            block -= self.mean[span, None]
             with np.errstate(over="ignore"):
+                block -= self.mean[span, None]
                 block /= self.spread[span, None]
             block[gaps] = 0
             values[:, span] = block.clip(-FURTHEST, FURTHEST, out=block).T
@@ -97,7 +98,7 @@ def mean_and_spread(block: Floats) -> tuple[Floats, Floats]:
     tail = np.where(counts < 10, 0, np.ceil(TAIL * counts).astype(int))
     # A rare flag lies wholly in its tail.
     tail[block[rows, tail] == block[rows, counts - 1 - tail]] = 0
-    low, high = block[rows, tail], block[rows, counts - 1 - tail]
+    low, high = block[rows, [tail, counts - 1 - tail]].clip(-LARGEST, LARGEST)
     varies = high - low > 1e-12 * np.abs(low)
     low, span = np.where(varies, low, 0), np.where(varies, high - low, 1)
     # From 0 to 1, so that squares neither overflow nor cancel.
@@ -112,8 +113,6 @@ def mean_and_spread(block: Floats) -> tuple[Floats, Floats]:
 
 
 def _levels(content: Content, name: str) -> pl.Series:
-    """Only a blank is a gap here, since "none" is a common level."""
     column = column_of(content, name)
     require_kind(content, column, is_plain(column), "categories")
-    column = column.fill_nan(None) if column.dtype.is_float() else column
-    return as_text(column).str.strip_chars().str.to_lowercase().replace("", None)
+    return folded(column)

@@ -5,7 +5,7 @@ from enum import Enum
 import polars as pl
 
 from crowdloom.data.project import Content
-from crowdloom.encoders.cells import OPAQUE, without_gaps
+from crowdloom.encoders.cells import OPAQUE, folded, without_gaps
 from crowdloom.encoders.columns import MOST_LEVELS
 from crowdloom.encoders.embedded import image_path, is_file
 from crowdloom.encoders.identifiers import text_repeats_id
@@ -16,6 +16,7 @@ from crowdloom.encoders.vectors import VECTOR, as_lists, is_list
 SAMPLE = 1000  # cells, spread evenly, that decide a column's kind
 LONGEST_LEVEL = (4, 40)  # mean words and characters
 _CODE = r"^[[:alnum:]_:/.+=-]*[0-9][[:alnum:]_:/.+=-]*$"
+_OTHER_DATE = r"^\d\d?[./-]\d\d?[./-]\d{4}\b[\d:. APMapm]*$"  # day or month may come first
 _ADDRESS = r"^[a-zA-Z][a-zA-Z0-9]+://"
 
 
@@ -31,6 +32,7 @@ class Kind(Enum):
     IMAGE = "Images"
     ID = "Left out, as they only repeat the id or count the rows"
     CODE = "Left out, as they hold codes that hardly repeat"
+    OTHER_DATE = "Left out, as dates must be written as in 2026-01-31"
     CONSTANT = "Left out, as they are empty or never vary"
     ADDRESS = "Left out, as images are read from files and never downloaded"
     LOST = "Left out, as none of their image files was found"
@@ -86,7 +88,7 @@ def _text_kind(content: Content, column: pl.Series) -> Kind:
     def mostly(pattern: str) -> bool:
         return sample.str.contains(pattern).sum() > len(sample) / 2
 
-    for kind, pattern in ((Kind.NUMBER, NUMBER), (Kind.DATE, DATE)):
+    for kind, pattern in ((Kind.NUMBER, NUMBER), (Kind.DATE, DATE), (Kind.OTHER_DATE, _OTHER_DATE)):
         if mostly(pattern):
             return kind
     cells = without_gaps(column)
@@ -94,8 +96,7 @@ def _text_kind(content: Content, column: pl.Series) -> Kind:
         found = any(is_file(image_path(content, cell)) for cell in sample)
         if found or not mostly(r"(\s\S+){4}"):  # a sentence may end in a file's name
             return Kind.IMAGE if found else Kind.LOST
-    # Lower case, as categories are; "none" counts, as it may be the second of two levels.
-    levels = column.str.strip_chars().str.to_lowercase().replace("", None).drop_nulls()
+    levels = folded(column).drop_nulls()
     if sample.is_empty() or (n_levels := levels.n_unique()) == 1:
         return Kind.CONSTANT
     if mostly(VECTOR):

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from crowdloom.data.arrays import Floats, totals
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
-from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text
-from crowdloom.encoders.cells import column_of, is_plain, require_kind, text_cells
+from crowdloom.data.vocabulary import UNKNOWN, Vocabulary
+from crowdloom.encoders.cells import column_of, folded, is_plain, require_kind, text_cells
 from crowdloom.encoders.vectors import as_lists, is_list
 from crowdloom.encoders.words import STOP_WORDS, terms_of
 
@@ -100,5 +100,4 @@ def _features(content: Content, name: str) -> pl.DataFrame:
     pairs = as_lists(column).to_frame("term").with_row_index("row")
     pairs = pairs.explode("term") if is_list(column) else pairs
     require_kind(content, column, is_plain(pairs["term"]), "features")
-    pairs = pairs.with_columns(as_text(pairs["term"]).str.strip_chars())
-    return pairs.filter(pl.col("term") != "")
+    return pairs.with_columns(folded(pairs["term"])).drop_nulls()

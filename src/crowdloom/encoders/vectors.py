@@ -80,7 +80,6 @@ def as_lists(column: pl.Series) -> pl.Series:
 
 def _blocks(content: Content, name: str) -> Iterator[tuple[int, pl.Series]]:
     column = column_of(content, name)
-    column = column.fill_nan(None) if column.dtype.is_float() else column
     inner = getattr(column.dtype, "inner", None)
     flat = inner is not None and (inner.is_numeric() or inner in (pl.String, pl.Boolean, pl.Null))
     require_kind(content, column, flat or column.dtype == pl.String, "vectors")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -16,6 +17,7 @@ from crowdloom.wording import quoted
 SEPARATORS = ",\t;|"
 HEADER_WITHIN = 50  # rows
 HEAD_BYTES = 1 << 20
+_DECIMAL_COMMA = re.compile(rb';[" ]*[+-]?[\d. ]*,\d[\deE+\-% "]*(?:[;\r\n]|$)')
 
 
 class _Header(NamedTuple):
@@ -54,7 +56,8 @@ def read_delimited(name: str, data: bytes, wanted: Wanted, likely: Sequence[str]
         if places.get("label") == frame.width - 1:
             _refuse_cut_label(table)
     # Spreadsheets write semicolons where the comma is taken as the decimal mark.
-    return replace(table, decimal_comma=header.separator == ";")
+    comma = header.separator == ";" and _DECIMAL_COMMA.search(data) is not None
+    return replace(table, decimal_comma=comma)
 
 
 def _records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:

@@ -132,7 +132,7 @@ def _unnested(frame: pl.DataFrame) -> pl.DataFrame:
     """JSON such as {"p": {"cat": 0.9}} gives the column p.cat."""
     if not any(isinstance(kind, pl.Struct) and kind.fields for kind in frame.dtypes):
         return frame
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for column in frame:
         if isinstance(column.dtype, pl.Struct):
             columns |= {f"{column.name}.{field.name}": field for field in column.struct.unnest()}
@@ -154,7 +154,7 @@ def _one_row_each(table: Table) -> Table:
     table.refuse(is_blank(table.frame["task"]), "the task is blank")
     if not table.frame["task"].is_duplicated().any():
         return table
-    if table.frame.width == 2 and (found := matching(table.frame.columns, ["feature"])):
+    if found := matching(table.frame.columns, ["feature"]):
         table = _features_as_lists(table, table.frame[:, found[0]])
     table = table.where(table.frame.hash_rows().is_first_distinct())
     if clash := _first_repeat(table):
@@ -165,7 +165,10 @@ def _one_row_each(table: Table) -> Table:
 
 
 def _features_as_lists(table: Table, features: pl.Series) -> Table:
-    """The long form has a row for each feature of a task."""
+    """The long form has a row for each feature of a task, and nothing else."""
+    others = table.frame.drop("task", features.name)
+    if not all(is_blank(column).all() for column in others):
+        return table
     if features.dtype.is_nested() or isinstance(features.dtype, OPAQUE):
         return table
     long = table.frame.select("task", feature=as_text(features), row=table.rows)
