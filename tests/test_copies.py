@@ -11,7 +11,7 @@ import pytest
 
 from crowdloom.consensus.auto.copies import find_groups, merged
 from crowdloom.consensus.auto.model import Auto
-from crowdloom.data.answers import Answers
+from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.vocabulary import Vocabulary
 from crowdloom.errors import InputError
 from crowdloom.formats.options import TableOptions
@@ -152,12 +152,21 @@ def test_two_groups_are_told_apart_whatever_the_codes():
     assert members(find_groups(renamed, None)[worker]) == members(groups)
 
 
-def test_declared_groups_hold_without_evidence_and_gain_copies():
+def test_declared_groups_are_final_and_the_rest_are_still_searched():
     answers, _ = simulated([0.75] * 20, 600, 5)
     declared = np.full(25, -1)
-    declared[[0, 1]], declared[[20, 21]] = 7, 0
+    declared[[0, 1]], declared[20] = 7, 0
     groups = find_groups(with_clones(answers, 4, noise=0.05), declared)
-    assert members(groups) == [[0, 1], [4, 20, 21, 22, 23, 24]]
+    assert members(groups) == [[0, 1], [4, 21, 22, 23, 24]]
+
+
+def test_gold_tells_experts_in_a_misled_crowd_from_copies():
+    answers, believed = simulated([0.85] * 20, 600, 4)
+    other = garbled(believed, 0.25, 3, np.random.default_rng(3))
+    answers = with_copies(answers, np.arange(600), other, noise=0.1)
+    for truth, expected in ((believed, [list(range(20, 25))]), (other, [])):
+        gold = np.where(np.arange(600) < 40, truth, NO_GOLD)
+        assert members(find_groups(replace(answers, gold=gold), None)) == expected
 
 
 def test_merging_matches_a_plain_vote_in_each_group():
@@ -185,6 +194,13 @@ def test_merging_matches_a_plain_vote_in_each_group():
 def test_unanimous_or_lone_answers_make_no_group(per_task, n_classes):
     task, worker = np.divmod(np.arange(50 * per_task), per_task)
     answers = Answers.from_rows(task, worker, task * 0, shape=(50, per_task, n_classes))
+    assert members(find_groups(answers, None)) == []
+
+
+def test_a_worker_who_repeats_a_task_is_no_copy_of_themself():
+    rng = np.random.default_rng(0)
+    rows = [rng.integers(bound, size=400) for bound in (40, 4, 3)]
+    answers = Answers.from_rows(*rows, shape=(40, 4, 3), share_voice=False)
     assert members(find_groups(answers, None)) == []
 
 

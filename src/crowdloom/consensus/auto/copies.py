@@ -8,6 +8,7 @@ Experts agree too, so a group is judged by the workers outside it. With c and s 
    Independent members have c(among members) = s², however good they are. Copies have more.
 
 Where outsiders cannot tell, because they are absent or agree only by chance, nobody is merged.
+Outsiders who share errors can convict true experts; only gold or a declaration clears those.
 """
 
 from dataclasses import replace
@@ -15,7 +16,7 @@ from dataclasses import replace
 import numpy as np
 
 from crowdloom.consensus.auto.pairs import Pairs, pair_keys
-from crowdloom.data.answers import Answers
+from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.arrays import Bools, Floats, Ints, distinct, totals
 
 ROUNDING = 1e-9
@@ -34,31 +35,26 @@ LIKE_THE_CROWD = 20.0  # freer skills would fit the outsiders' noise, and flatte
 SHARED_ERRORS = 0.05  # the likeness of two outsiders without skill, whom the same tasks trick
 CREDIBLE, BEYOND_SKILL = 2.65, 1.5  # standard errors
 LEAST_RESEMBLANCE, MOST_MEMBERS, MOST_COMPANY = 4.5, 6, 2.0
+# Members who differ more often than this are worth more apart, even if they share some errors.
+LEAST_AGREEMENT = 2 / 3
+
+FEWEST_GOLD, RIGHT_ON_GOLD = 20, 0.95
 
 
 def find_groups(answers: Answers, declared: Ints | None) -> Ints:
     """A group number for every worker, from 0 up in order of first member; loners have their own.
 
     `declared` has a number for each worker known to be in a group, and -1 for the others.
-    A declared group always stays whole, and may gain members.
+    Declared groups are final, so a worker who is declared alone is never merged.
     """
     groups: Ints = np.arange(answers.n_workers)
+    undeclared = np.ones(answers.n_workers, bool)
     if declared is not None:
         groups = _numbered(np.where(declared < 0, -1 - groups, declared))
         answers = merged(answers, groups)
-    pairs = Pairs.of(answers)
-    close = np.flatnonzero((pairs.overlap >= LEAST_OVERLAP) & (pairs.met >= FEWEST_MEETINGS))
-    if not len(close):
-        return groups
-    leader = _candidates(pairs, close, pairs.excess(_wary_skills(pairs, close), close))
-    if (leader == np.arange(pairs.size)).all():
-        return groups
-    copies = np.flatnonzero(_confirmed(pairs, leader)[leader])
-    if not len(copies):
-        return groups
-    found = np.arange(answers.n_workers)
-    found[pairs.workers[copies]] = pairs.workers[leader[copies]]
-    return _numbered(found[groups])
+        undeclared[groups[declared >= 0]] = False
+    found = _leaders(answers, undeclared)
+    return groups if found is None else _numbered(found[groups])
 
 
 def merged(answers: Answers, groups: Ints) -> Answers:
@@ -95,6 +91,38 @@ def merged(answers: Answers, groups: Ints) -> Answers:
         weight=votes[kept],
         n_workers=n_groups,
     )
+
+
+def _leaders(answers: Answers, undeclared: Bools) -> Ints | None:
+    """The first member of each worker's group, or None if there are no copies."""
+    pairs = Pairs.of(answers)
+    free = np.append(undeclared[pairs.workers], False)
+    close = np.flatnonzero((pairs.overlap >= LEAST_OVERLAP) & (pairs.met >= FEWEST_MEETINGS))
+    close = close[free[pairs.a[close]] & free[pairs.b[close]]]
+    if not len(close):
+        return None
+    leader = _candidates(pairs, close, pairs.excess(_wary_skills(pairs, close), close))
+    if (leader == np.arange(pairs.size)).all():
+        return None
+    copies = np.flatnonzero(_confirmed(pairs, leader)[leader])
+    if not len(copies):
+        return None
+    alone = np.arange(answers.n_workers)
+    found = alone.copy()
+    found[pairs.workers[copies]] = pairs.workers[leader[copies]]
+    return np.where(_right_on_gold(answers, found), alone, found)
+
+
+def _right_on_gold(answers: Answers, groups: Ints) -> Bools:
+    """Whether each worker's group proves right, which clears it whatever the outsiders say."""
+    if (answers.gold != NO_GOLD).sum() < FEWEST_GOLD:
+        return np.zeros(len(groups), bool)
+    voices = merged(answers, groups)
+    gold = voices.gold[voices.task]
+    tried = totals(voices.worker, voices.weight * (gold != NO_GOLD), voices.n_workers)
+    right = totals(voices.worker, voices.weight * (gold == voices.label), voices.n_workers)
+    cleared = (tried > FEWEST_GOLD - ROUNDING) & (right > RIGHT_ON_GOLD * tried - ROUNDING)
+    return cleared[distinct(groups, len(groups))[1]]
 
 
 def _numbered(names: Ints) -> Ints:
@@ -207,4 +235,5 @@ def _confirmed(pairs: Pairs, leader: Ints) -> Bools:
         (witnessed > CREDIBLE**2 * noise)
         & (alike - squared_skill > BEYOND_SKILL * error)
         & (resemblance > LEAST_RESEMBLANCE)
+        & (mean_inside(pairs.agreed[inner] / pairs.met[inner]) > LEAST_AGREEMENT + ROUNDING)
     )

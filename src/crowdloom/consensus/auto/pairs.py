@@ -121,7 +121,7 @@ def pair_keys(a: Ints, b: Ints, size: int) -> Ints:
 
 
 def _sample(answers: Answers) -> Ints:
-    """The rows of whole tasks, without those where a worker's voice is split."""
+    """The rows of whole tasks, without those where a worker gave several labels."""
     given = np.bincount(answers.task)
     tasks = np.flatnonzero((given > 1) & (given <= CROWDED))
     meetings = given[tasks] @ (given[tasks] - 1) / 2
@@ -131,7 +131,9 @@ def _sample(answers: Answers) -> Ints:
         tasks = tasks[turns - np.floor(turns) < SAMPLE_MEETINGS / meetings]
     owner, step = ragged_range(given[tasks])
     rows = (np.cumsum(given) - given)[tasks][owner] + step
-    return rows[answers.weight[rows] == 1]
+    voices = owner * answers.n_workers + answers.worker[rows]
+    new = np.diff(voices, prepend=-1, append=-1) != 0
+    return rows[new[:-1] & new[1:]]
 
 
 def _label_shares(place: Ints, label: Ints, size: int, n_classes: int) -> Floats:
