@@ -7,7 +7,7 @@ import numpy as np
 from crowdloom.consensus.auto.memory import Record
 from crowdloom.consensus.auto.model import Study
 from crowdloom.consensus.auto.recall import Recalled
-from crowdloom.consensus.content.panel import CLEAR_SOURCE
+from crowdloom.consensus.content.admission import SOURCE_LUCK
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
 from crowdloom.pipeline.earlier import Legacy
@@ -27,6 +27,8 @@ def group_notes(groups: Ints, project: Project) -> Iterator[str]:
         yield f"Workers {some(project.workers.decode(members).to_list())} {why}: one voice."
     if len(shared) > GROUPS_SHOWN:
         yield f"So have {counted(len(shared) - GROUPS_SHOWN, 'more group')}; see the worker table."
+    if len(shared) and project.groups is None:
+        yield "If they are independent, give each a group of their own in --workers."
 
 
 def content_notes(study: Study, topics: Topics | None) -> Iterator[str]:
@@ -69,11 +71,11 @@ def source_weights(
 def _content(study: Study, name: str, party: int) -> SourceWeight:
     assert study.informed is not None
     opinion = study.informed.opinion
-    share, gain = float(opinion.shares[party]), float(opinion.gains[party])
+    share, gain = float(opinion.shares[party]), float(opinion.admission.gains[party])
     if share:
         reason = f"with it the content predicts held-out answers better ({_evidence(gain)})"
-    elif gain < CLEAR_SOURCE:
-        reason = f"with it the content predicts held-out answers no better ({_evidence(gain)})"
+    elif gain < SOURCE_LUCK:
+        reason = f"with it the content predicts held-out answers no better than by luck ({_evidence(gain)})"
     elif opinion.heard:
         reason = "it adds nothing to the other sources"
     else:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
 from crowdloom.data.arrays import Floats, evenly
 from crowdloom.data.sparsity import Rows
@@ -10,6 +11,7 @@ from crowdloom.transfer.spectrum import Spectrum
 
 LANDMARKS = 512
 SOURCE_AXES = 64
+BACKGROUND = 3.0  # a term that is this much commoner here than in a source gets half weight
 LEAST_PROBABILITY = 1e-3
 
 
@@ -69,4 +71,25 @@ class SourceAxes:
         return places / np.linalg.norm(places, axis=1, keepdims=True).clip(1e-12)
 
 
-Lens = Plain | LogOdds | Nearness | SourceAxes
+@dataclass(frozen=True, eq=False)
+class Rarity:
+    """Terms weighed by how peculiar they are to the project, with a source as the background.
+
+    A few tasks cannot tell a topic's words from everyday ones; thousands of other texts can.
+    """
+
+    weights: Floats
+
+    @classmethod
+    def of(cls, source: csr_array, target: csr_array) -> "Rarity":
+        there, here = ((rows > 0).mean(axis=0) for rows in (source, target))
+        here = here.clip(1 / target.shape[0])
+        return cls((here / (here + BACKGROUND * there)).astype(np.float32))
+
+    def features(self, values: Rows) -> csr_array:
+        weighed = values @ diags_array(self.weights)
+        lengths = np.sqrt(weighed.multiply(weighed).sum(axis=1)).clip(1e-12)
+        return diags_array(1 / lengths) @ weighed
+
+
+Lens = Plain | LogOdds | Nearness | SourceAxes | Rarity

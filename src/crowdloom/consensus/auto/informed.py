@@ -19,10 +19,14 @@ from crowdloom.consensus.start import led_by_gold
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Floats, softmax
 
-TURNS = 2
+MOST_TURNS, SETTLED = 5, 0.03  # a turn that adds less strength is the last
+# A crowd of mostly guessers can mislead the first reading, so plain votes share the first turn.
+VOTES_AT_FIRST = 0.5
 # The content's voice, by its strength. Faint content mostly echoes who answered which task.
 # Where it all but fixes the class, a crowd that contradicts it is more likely wrong than it.
-STRENGTHS, VOICES = (0.1, 0.3, 0.7, 0.85), (0.0, 0.7, 0.7, 2.5)
+STRENGTHS, VOICES = (0.1, 0.3, 0.7, 0.85), (0.0, 0.6, 0.6, 2.5)
+# But the fewer errors a crowd makes, the less there is to overrule: the most voice, by error rate.
+ERROR_RATES, MOST_VOICES = (0.0, 0.2), (0.3, 2.5)
 # Such content also learns from its own opinion, which moves the borders between classes from
 # where the crowd draws them to where tasks are few. Weaker content would only confirm itself.
 OWN_VOICES = (0.0, 0.0, 0.0, 3.0)
@@ -44,8 +48,8 @@ def inform(
     answers: Answers, crowd: Crowd, alone: Blend, panel: Panel, records: Sequence[Record]
 ) -> Informed:
     """Start from `alone`, the blend that knows nothing of the content."""
-    plain, opinion = alone.plain, None
-    for _ in range(TURNS):
+    plain, opinion, strength = alone.plain, None, 0.0
+    for turn in range(MOST_TURNS):
         opinion = _consult(panel, crowd, plain, alone.doubt, opinion)
         if not opinion.heard:
             return Informed(opinion)
@@ -54,10 +58,13 @@ def inform(
             crowd = led_by_gold(Crowd.of(answers, kinds=2, likely=opinion.rows))
         crowd = leaning.on(crowd)
         plain, recalled = read_with_records(crowd, records)
+        added, strength = leaning.strength - strength, leaning.strength
+        if turn > 0 and added < SETTLED:
+            break
     assert opinion is not None
 
-    strength = leaning.strength
     voice, own_voice = (float(np.interp(strength, STRENGTHS, v)) for v in (VOICES, OWN_VOICES))
+    voice = min(voice, float(np.interp(1 - plain.mean_accuracy, ERROR_RATES, MOST_VOICES)))
     for _ in range(OWN_TURNS if own_voice else 0):
         opinion = _consult(panel, crowd, plain, alone.doubt, opinion, own_voice)
         crowd = Leaning.of(opinion.rows).on(crowd)
@@ -78,10 +85,16 @@ def _consult(
     wary, shares = Blend(((1.0, plain),), doubt), plain.tables.class_shares
 
     def rows(scores: Callable[[Sheet], Floats]) -> csr_array:
-        return stack(crowd.sheets.collect(lambda s: s.rows(softmax(scores(s))[0], shares)))
+        def block(sheet: Sheet) -> csr_array:
+            beliefs, _ = softmax(scores(sheet))
+            if last is None:
+                beliefs += VOTES_AT_FIRST * sheet.answers.checkable * (sheet.start - beliefs)
+            return sheet.rows(beliefs, shares)
+
+        return stack(crowd.sheets.collect(block))
 
     def taught(sheet: Sheet) -> Floats:
         own = 0 if sheet.leaning is None else own_voice * sheet.leaning
         return (plain.class_scores(sheet) + own) / wary.discount(sheet.answers)
 
-    return panel.consult(rows(taught), rows(plain.class_scores), shares, last, not own_voice)
+    return panel.consult(rows(taught), rows(plain.class_scores), shares, last)

@@ -96,6 +96,7 @@ class Profiles:
         own_hits = totals(out.answer, out.belief * right, n_answers)
         hits = (self.hits.take(out.worker, axis=1) - own_hits).clip(0)
         seen = self.seen.take(out.worker, axis=1) - totals(out.answer, out.belief, n_answers)
+        seen = np.maximum(seen, hits)  # the beliefs may have moved since they were counted
         accuracy = self.accuracy(hits, seen, out.worker)[None]
         if len(hits) > 1:
             accuracy = _shrunk(hits, seen, accuracy, ON_EACH_KIND)

@@ -38,6 +38,11 @@ class Reading:
     def accuracy(self) -> Floats:
         return self.profiles.accuracy(self.profiles.hits, self.profiles.seen)
 
+    @property
+    def mean_accuracy(self) -> float:
+        """Over the answers that can be checked."""
+        return float(np.average(self.accuracy, weights=self.profiles.seen.sum(axis=0) + 1e-9))
+
     def class_scores(self, sheet: Sheet) -> Floats:
         """Log beliefs (slots × tasks) from the answers alone, with the firmness taken off again."""
         return reduce(np.logaddexp, self.tables.scores(sheet.bare)) / self.firmness

@@ -36,8 +36,6 @@ def _recall(
     crowd: Crowd, plain: Reading, records: Sequence[Record]
 ) -> tuple[Memory | None, tuple[Recalled, ...]]:
     """Weigh each record on its own against none, starting from a reading that has none."""
-    seen = plain.profiles.seen[0] + 1e-9
-    accuracy = float(np.average(plain.accuracy, weights=seen))
 
     def evidence(memory: Memory | None) -> float:
         reading = replace(plain, profiles=replace(plain.profiles, memory=memory))
@@ -50,7 +48,7 @@ def _recall(
 
     without, total, verdicts = evidence(None), None, []
     for record in records:
-        memory = Memory.of(record, crowd.grid, accuracy)
+        memory = Memory.of(record, crowd.grid, plain.mean_accuracy)
         gains = [evidence(memory.scaled(weight)) - without for weight in WEIGHTS]
         best = int(np.argmax(gains))
         verdict = Recalled(WEIGHTS[best] * (gains[best] >= CLEAR_GAIN), gains[best])

@@ -16,13 +16,14 @@ import numpy as np
 
 from crowdloom.data.arrays import Bools, Floats, softmax
 
-WEIGHT_PRECISION = 0.1  # of the Gaussian prior on a weight, for scores of unit spread
+WEIGHT_PRECISION = 0.02  # of the Gaussian prior on a weight, for scores of unit spread
 BIAS_PRECISION = 1.0
 MOST_FLOOR_OFF = 0.95
 
 
 @dataclass(frozen=True, eq=False)
 class Stacked:
+    allowed: Bools
     weights: Floats
     bias: Floats
     floor_off: float
@@ -77,4 +78,4 @@ class Stack:
         found, shift, (off,) = np.split(best.x * unit, [n_sets, len(first) - 1])
         weights = np.zeros(len(allowed))
         weights[allowed] = found
-        return Stacked(weights, self.log_shares + shift, float(off), -float(best.fun))
+        return Stacked(allowed, weights, self.log_shares + shift, float(off), -float(best.fun))
