@@ -71,10 +71,9 @@ class Codes:
 
     def features(self, tasks: Ints, n_tasks: int) -> Floats:
         """Row i, scaled and with its intercept, at `tasks[i]`. Other tasks get a code of zeros."""
-        features = np.zeros((n_tasks, self.values.shape[1] + 1))
+        features = with_intercept(np.zeros((n_tasks, self.values.shape[1])))
         features[tasks, :-1] = self.values
-        features *= self.scale
-        features[:, -1] = 1
+        features[:, :-1] *= self.scale  # in place: raw features may be large
         return features
 
 
