@@ -5,19 +5,26 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, speed
+from benchmarks import accuracy, content, content_speed, dictionary, speed, transfer
 
 PARTS = {
     "accuracy": accuracy.answer_sets,
     "ebcc": accuracy.ebcc,
-    "features": accuracy.feature_sets,
     "simulated": accuracy.simulated_crowds,
+    "features": content.feature_sets,
+    "unanswered": content.unanswered,
+    "paper-sets": content.paper_sets,
+    "sources": transfer.related_domains,
+    "earlier": transfer.earlier_projects,
+    "crowdlab": content_speed.against_crowdlab,
+    "dictionary": lambda data: print(dictionary.dictionary_speed(data)),
+    "large": content_speed.large,
     "speed": speed.against_crowd_kit,
     "shapes": speed.shapes,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Rerun the figures.")
-parser.add_argument("data", type=Path, help="the folder that holds answers/ and features/")
+parser.add_argument("data", type=Path, help="the folder that holds answers/, features/ and paper/")
 parser.add_argument("parts", nargs="*", help=f"by default all: {', '.join(PARTS)}")
 arguments = parser.parse_args()
 if not (arguments.data / "answers").is_dir():
@@ -26,7 +33,9 @@ if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
 
 warnings.filterwarnings("ignore", module="crowdkit")
-libraries = ", ".join(f"{n} {version(n)}" for n in ("crowd-kit", "pandas", "polars", "numpy"))
+libraries = ", ".join(
+    f"{n} {version(n)}" for n in ("crowd-kit", "cleanlab", "pandas", "polars", "numpy")
+)
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {libraries}")
 for part in arguments.parts or PARTS:
     PARTS[part](arguments.data)

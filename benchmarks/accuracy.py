@@ -19,11 +19,9 @@ OURS = ["auto", "majority", "awmv", "zencrowd", "dawid-skene", "bwa"]
 PEERS = {"crowd-kit MV": MajorityVote, "crowd-kit DS": DawidSkene}
 
 
-def score(
-    answers: pd.DataFrame, truth: pd.DataFrame, methods: list[str], **tables: object
-) -> pd.DataFrame:
+def score(answers: pd.DataFrame, truth: pd.DataFrame, methods: list[str]) -> pd.DataFrame:
     """Our methods and the peers on one set, a row each."""
-    scores = crowdloom.evaluate(answers, truth, methods=methods, **tables).set_index("method")
+    scores = crowdloom.evaluate(answers, truth, methods=methods).set_index("method")
     known = truth[truth["task"].isin(answers["task"])]
     for name, peer in PEERS.items():
         started = time.perf_counter()
@@ -40,8 +38,8 @@ def score(
     return scores
 
 
-def read(folder: Path, answers: str = "answers.csv") -> tuple[pd.DataFrame, pd.DataFrame]:
-    return pd.read_csv(folder / answers), pd.read_csv(folder / "truth.csv")
+def read(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return pd.read_csv(folder / "answers.csv"), pd.read_csv(folder / "truth.csv")
 
 
 def percent(values: pd.Series, digits: int = 2) -> list[str]:
@@ -85,18 +83,6 @@ def ebcc(data: Path) -> None:
         f"{scores['seconds'].sum():.0f}",
     ]
     show("ebcc on the published sets", ["Accuracy, %", "Calibration error", "Seconds"], [row])
-
-
-def feature_sets(data: Path) -> None:
-    """The sets whose features are numbers, with their unlabelled tasks as a source."""
-    methods, rows = ["majority", "auto", "pgm", "crowdmkt"], []
-    for name in ("labelme", "music", "income"):
-        folder = data / "features" / name
-        tables = {"tasks": folder / "tasks.parquet", "sources": list(folder.glob("unlabelled.*"))}
-        for answers, kept in (("answers.csv", "all"), ("answers-2.csv", "two")):
-            scores = score(*read(folder, answers), methods, **tables)
-            rows.append([name, kept, *percent(scores["accuracy"], 1)])
-    show("With task features: accuracy, %", ["Set", "Answers a task", *methods, *PEERS], rows)
 
 
 def simulated_crowds(data: Path) -> None:

@@ -6,7 +6,6 @@ coordinate descent gets as many rounds as ours took, and LARS, its slow default,
 """
 
 import io
-import sys
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -81,7 +80,3 @@ def _scores(rows: Floats, atoms: Floats) -> list[str]:
     codes = Dictionary(atoms, GAMMA).encode(rows)
     misfit = ((rows - codes @ atoms.T) ** 2).sum()
     return [f"{total / len(rows):.5f}" for total in (misfit + GAMMA * np.abs(codes).sum(), misfit)]
-
-
-if __name__ == "__main__":
-    print(dictionary_speed(Path(sys.argv[1])))

@@ -29,7 +29,9 @@ def related_domains(data: Path) -> None:
     def run(encoder: str | None, size: int, count: int, seed: int) -> list[float]:
         few = truth.sample(size, seed=seed)
         inputs = {"tasks": texts.join(few, on="task", how="semi"), "encoder": encoder}
-        given = ([folder / f"{name}.parquet" for name in names] for names in ((), *SOURCES.values()))
+        given = (
+            [folder / f"{name}.parquet" for name in names] for names in ((), *SOURCES.values())
+        )
         crowd = paper_crowd(few, count, seed)
         return [scores(crowd, few, sources=paths, **inputs)[0] for paths in given]
 

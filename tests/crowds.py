@@ -47,3 +47,29 @@ def matrix(result):
 def accuracy(result, truth):
     both = result.labels.join(truth, on="task")
     return (both["label"] == both["label_right"]).mean()
+
+
+def described(truth, signal=1.0, width=12, seed=0, prefix="f"):
+    """A tasks table whose numbers scatter around a centre for each class."""
+    random = np.random.default_rng(seed)
+    classes = truth["label"].rank("dense").to_numpy() - 1
+    centres = np.random.default_rng(99).normal(0, signal, (classes.max() + 1, width))
+    values = centres[classes] + random.standard_normal((len(truth), width))
+    return truth.select("task").hstack(pl.DataFrame(values, [f"{prefix}{n}" for n in range(width)]))
+
+
+def texts(truth, seed=0, n_words=30):
+    """Made-up texts: everyday words, and a few from a long list for each class."""
+    random = np.random.default_rng(seed)
+
+    def word(stem, number):
+        return stem + "".join("abcdefghij"[int(digit)] for digit in str(number))
+
+    def text(label):
+        everyday = [word("so", n) for n in random.integers(150, size=n_words)]
+        stem = word("topic", int(label[1:])) + "x"
+        return " ".join(
+            ["the", "of", "and", *everyday, *(word(stem, n) for n in random.integers(25, size=4))]
+        )
+
+    return truth.select("task", text=pl.Series([text(label) for label in truth["label"]]))

@@ -54,3 +54,19 @@ def test_crowdmkt_beats_voting_on_labelme(data):
         sources=[folder / "unlabelled.parquet"],
     )["accuracy"]
     assert crowdmkt > majority + 0.03
+
+
+@pytest.mark.parametrize(("file", "floor"), [("answers.csv", 0.86), ("answers-2.csv", 0.795)])
+def test_content_helps_and_never_harms(data, file, floor):
+    """With TF-IDF, since embedding every text would take minutes."""
+
+    def scores(folder, **inputs):
+        tables = (folder / file, folder / "truth.csv")
+        return crowdloom.evaluate(*tables, methods=["auto"], encoder="tfidf", **inputs)
+
+    folders = sorted((data / "features").iterdir())
+    alone = pl.concat(map(scores, folders))
+    informed = pl.concat(scores(folder, tasks=folder / "tasks.parquet") for folder in folders)
+    assert informed["accuracy"].mean() >= floor
+    allowed = (2 / alone["tasks"]).clip(lower_bound=0.005)
+    assert (informed["accuracy"] >= alone["accuracy"] - allowed).all()

@@ -1,6 +1,7 @@
 """The worker table, confusion matrices and the saved model."""
 
 import json
+from dataclasses import fields
 from datetime import date
 
 import numpy as np
@@ -10,10 +11,13 @@ from crowds import faultless, row, table
 from scipy.stats import binomtest
 
 import crowdloom
+from crowdloom.pipeline.fitted import Fitted
+from crowdloom.pipeline.saved import STORED
 from crowdloom.pipeline.skills import wilson
 
 TABLES = ("labels", "workers", "probabilities", "worker_classes", "confusions")
 TABLES += ("topics", "worker_topics", "sources")
+FOREIGN_TYPE = {"format_version": 1, "model": {"fit": {"type": "print", "fields": {}}}}
 
 
 def test_with_gold_everywhere_the_worker_tables_are_plain_counts():
@@ -86,11 +90,20 @@ def test_a_saved_model_keeps_the_types_of_ids(tmp_path):
     assert crowdloom.load(tmp_path).labels["task"][0] == date(2026, 1, 2)
 
 
+def test_the_stored_types_are_those_of_format_1(request):
+    """A type or field that changes its name needs a new format version and a migration."""
+    stored = {kind.__name__: [field.name for field in fields(kind)] for kind in (Fitted, *STORED)}
+    assert stored == json.loads(request.path.with_name("format-1.json").read_text())
+
+
 def test_a_model_of_format_1_still_opens(request):
     result = crowdloom.load(request.path.with_name("format-1.npz"))
-    assert result.labels["label"].to_list() == ["cat", "dog", "cat", "dog"]
-    assert result.workers["answers"].to_list() == [4, 4]
-    new = pl.DataFrame({"task": ["u", "v"], "size": [1.0, 9.0], "legs": [4, 4]})
+    assert result.labels["label"].head(3).to_list() == ["dog", "cat", "cat"]
+    assert result.workers["answers"].sum() == 120
+    assert result.topics["topic"].to_list() == ["naps, meows, purrs", "howls, barks, digs"]
+    assert result.sources["weight"].to_list() == [0, 1, 1]
+    new = {"task": ["u", "v"], "size": [1.0, 9.0], "coat": "long", "note": ["purrs", "barks"]}
+    new = pl.DataFrame(new)
     assert result.predict(new)["label"].to_list() == ["cat", "dog"]
 
 
@@ -99,11 +112,12 @@ def test_a_model_of_format_1_still_opens(request):
     [
         ({"about": np.frombuffer(json.dumps({"format_version": 99}).encode(), np.uint8)}, "newer"),
         ({"answers.task": np.array([print], object)}, "damaged"),
+        ({"about": np.frombuffer(json.dumps(FOREIGN_TYPE).encode(), np.uint8)}, "damaged"),
         ({"fit.probabilities.1": np.full(8, 10**6)}, "damaged"),
         ({"answers.worker": np.full(20, 10**6)}, "damaged"),
         (None, "damaged"),
     ],
-    ids=["newer", "pickled", "wild class", "wild worker", "cut off"],
+    ids=["newer", "pickled", "foreign type", "wild class", "wild worker", "cut off"],
 )
 def test_a_model_that_cannot_be_trusted_is_refused(tmp_path, changes, message):
     crowdloom.aggregate(table(faultless(4))).save(tmp_path)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from crowdloom.consensus.awmv import AWMV
-from crowdloom.consensus.fit import Fit, Model
+from crowdloom.consensus.fit import Fit, Model, top_classes
 from crowdloom.consensus.majority import MajorityVote
 from crowdloom.consensus.zencrowd import ZenCrowd
 from crowdloom.data.answers import Answers
@@ -16,7 +16,6 @@ from crowdloom.encoders.models import Models
 from crowdloom.evaluation.simulate import PAPER_SPAMMERS, paper_crowd
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.project import read_project
-from crowdloom.pipeline.fitted import top_classes
 from crowdloom.pipeline.paper import PGM, STLALM, Codes, CrowdMKT, PaperMethod
 
 ENDINGS = {"image": "csv", "text": "parquet"}

@@ -12,11 +12,9 @@ no prior on e_w. Ours is N(0, 1/τ), with the intercept centred on a fair worker
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from crowdloom.consensus.fit import Fit, answer_blocks, as_rows, stack, vote_shares
 from crowdloom.consensus.skill_map import SkillMap, features_of, skill_map
@@ -25,6 +23,7 @@ from crowdloom.data.arrays import Floats, softmax
 from crowdloom.data.sparsity import Rows, numbers_a_row
 from crowdloom.driver.blocks import Blocks
 from crowdloom.driver.rounds import Stopping, iterate
+from crowdloom.driver.threads import one_blas_thread
 from crowdloom.errors import require
 
 # Of L-BFGS. EM needs only an improvement, and each round starts from the last one's parameters.
@@ -120,9 +119,7 @@ class ExpertiseModel:
             return (parameters, believed), objective
 
         start = (centre, blocks.map(lambda block: Believed(block, vote_shares(block.answers))))
-        # NumPy and SciPy each have BLAS threads; taking turns in L-BFGS, they fight for the cores.
-        import_module("scipy.optimize")
-        with threadpool_limits(1, user_api="blas"):
+        with one_blas_thread():
             stopping = Stopping(self.rounds, self.tolerance)
             run = iterate(step, start, stopping, "Fitting the crowd model")
         parameters, believed = run.state

@@ -33,7 +33,20 @@ def to_polars(frame: Any, name: str) -> pl.DataFrame:
         raise InputError(f"{name}: expected a path or a data frame, not a {kind}") from None
     except nw.exceptions.DuplicateError:
         raise InputError(f"{name}: two columns have the same name") from None
-    return pl.DataFrame({str(column.name): _column(column) for column in wrapped.iter_columns()})
+    schema = wrapped.schema
+    floats: dict[int, pl.Series] = {}
+    for dtype in (nw.Float32, nw.Float64):  # a feature table has hundreds: they go in one piece
+        if places := [place for place, kind in enumerate(schema.dtypes()) if kind == dtype]:
+            matrix = np.ascontiguousarray(wrapped[:, places].to_numpy().T)
+            floats |= {
+                p: pl.Series(row, nan_to_null=True) for p, row in zip(places, matrix, strict=True)
+            }
+    return pl.DataFrame(
+        {
+            str(name): floats[place] if place in floats else _column(wrapped.get_column(name))
+            for place, name in enumerate(schema)
+        }
+    )
 
 
 def _column(column: Any) -> pl.Series:

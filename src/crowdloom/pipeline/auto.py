@@ -1,6 +1,7 @@
 """A whole fit of `auto`: encode the content, gather the sources, fit, and say what was chosen."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
 from crowdloom.data.vocabulary import as_text
+from crowdloom.driver.threads import one_blas_thread
 from crowdloom.encoders.models import Models
 from crowdloom.encoders.table import Encoder
 from crowdloom.pipeline.earlier import Earlier, Legacy
@@ -21,6 +23,8 @@ from crowdloom.pipeline.fitted import Fitted
 from crowdloom.pipeline.predictor import places
 from crowdloom.pipeline.reasons import content_notes, group_notes, source_weights
 from crowdloom.pipeline.topics import Topics
+
+MANY_TASKS = 20_000  # from here on, the matrix products are long enough to gain from threads
 
 
 def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fitted:
@@ -31,12 +35,14 @@ def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fi
     if content is not None and tasks is not None:
         encoder, views = Encoder.fit(content, models, as_text(project.classes.values).to_list())
         lenders = [legacy.content for legacy in legacies if not isinstance(legacy.content, str)]
-        evidence = Evidence.of(answers, tasks, (encoder, views), project.sources, lenders)
-        spread = places(evidence.axes, views, np.arange(len(tasks)))
-        topics = Topics.find(spread, tasks, project.tasks, encoder, views)
+        with one_blas_thread() if len(tasks) < MANY_TASKS else nullcontext():
+            evidence = Evidence.of(answers, tasks, (encoder, views), project.sources, lenders)
+            spread = places(evidence.axes, views, np.arange(len(tasks)))
+            topics = Topics.find(spread, tasks, project.tasks, encoder, views)
         known = replace(known, panel=evidence.panel, topics=topics.of_task if topics else None)
 
-    study = Auto().study(answers, known)
+    with one_blas_thread() if evidence else nullcontext():
+        study = Auto().study(answers, known)
     fit, model = study.fit, None
     notes = [*group_notes(study.groups, project), *fit.notes]
     if evidence is not None and tasks is not None and study.informed is not None:

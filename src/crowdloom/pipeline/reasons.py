@@ -73,9 +73,9 @@ def _content(study: Study, name: str, party: int) -> SourceWeight:
     opinion = study.informed.opinion
     share, gain = float(opinion.shares[party]), float(opinion.admission.gains[party])
     if share:
-        reason = f"with it the content predicts held-out answers better ({_evidence(gain)})"
+        reason = f"it helps to predict held-out answers ({_evidence(gain)})"
     elif gain < SOURCE_LUCK:
-        reason = f"with it the content predicts held-out answers no better than by luck ({_evidence(gain)})"
+        reason = f"it adds no more than luck would to predicting the answers ({_evidence(gain)})"
     elif opinion.heard:
         reason = "it adds nothing to the other sources"
     else:
@@ -89,7 +89,7 @@ def _workers(name: str, record: Record, recalled: Recalled) -> SourceWeight:
         reason = f"{whose} cannot be checked here, as no task has two answers or gold"
     else:
         verb = "helps" if recalled.weight else "does not help"
-        reason = f"{whose} {verb} to predict held-out answers ({_evidence(recalled.gain)})"
+        reason = f"{whose} {verb} to predict their answers here ({_evidence(recalled.gain)})"
     return SourceWeight(name, "workers", recalled.weight, reason)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from crowdloom.data.arrays import Floats, Ints, evenly, totals
 
-SAMPLE = 600
+SAMPLE = 400
 MOST, USUAL = 12, 8
 TASKS_EACH = 25
 CLEAR_GAP = 1.6  # by which a merge must cost more than the one before

@@ -9,7 +9,7 @@ from crowdloom.data.arrays import Floats, evenly
 from crowdloom.data.sparsity import Rows
 from crowdloom.transfer.spectrum import Spectrum
 
-LANDMARKS = 512
+LANDMARKS = 384
 SOURCE_AXES = 64
 BACKGROUND = 3.0  # a term that is this much commoner here than in a source gets half weight
 LEAST_PROBABILITY = 1e-3

@@ -20,7 +20,7 @@ from crowdloom.data.arrays import Floats, Ints, distinct, totals
 
 NO_TOPIC = -1
 SUPPORT = 4.0  # standard errors by which τ² must exceed zero
-ROUNDS = 6
+ROUNDS = 4
 ON_EACH_CLASS = 10.0  # imagined answers behind a worker's usual accuracy on a class
 SUREST = 0.98
 

@@ -1,6 +1,6 @@
 """What earlier projects showed of the workers, as counts that join this project's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -40,6 +40,7 @@ class Memory:
     seen: Floats
     entries: Floats
     rows: Floats  # of each entry: the count of its row
+    usual: Floats  # of each entry: its count, had the worker answered as the whole crowd did
 
     @classmethod
     def of(cls, record: Record, grid: Grid, accuracy_now: float) -> "Memory":
@@ -50,15 +51,21 @@ class Memory:
             hits = record.hits * accuracy_now / record.accuracy
             misses = (record.seen - record.hits) * (1 - accuracy_now) / (1 - record.accuracy)
             hits *= record.seen / (hits + misses).clip(1e-9)
-            return cls(hits, record.seen, nothing, nothing)
+            return cls(hits, record.seen, nothing, nothing, nothing)
         n_classes, cells = grid.n_classes, record.confusions.tocoo()
-        places = (cells.row // n_classes, cells.col)
-        rows = csr_array((cells.data, places), (grid.n_workers, n_classes))
+        worker, label = np.divmod(cells.row, n_classes)
+        by_worker = csr_array((cells.data, (worker, cells.col)), (grid.n_workers, n_classes))
+        by_label = csr_array((cells.data, (label, cells.col)), (n_classes, n_classes))
         truth = grid.truth.clip(max=n_classes - 1)
         entries = record.confusions[grid.worker * n_classes + grid.label, truth]
-        return cls(
-            record.hits, record.seen, grid.named(entries), grid.named(rows[grid.worker, truth])
-        )
+        rows = by_worker[grid.worker, truth]
+        usual = rows * by_label[grid.label, truth] / by_label.sum(axis=0).clip(1e-9)[truth]
+        return cls(record.hits, record.seen, *map(grid.named, (entries, rows, usual)))
+
+    def levelled(self) -> "Memory":
+        """The same crowd, as if its workers were all alike."""
+        hits = self.seen * self.hits.sum() / self.seen.sum()
+        return replace(self, hits=hits, entries=self.usual)
 
     def scaled(self, weight: float) -> "Memory":
         return Memory(*(weight * counts for counts in vars(self).values()))

@@ -1,14 +1,15 @@
 """How much of each earlier project's record to carry over: what predicts the answers here best."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from crowdloom.consensus.auto.held_out import HeldOut
 from crowdloom.consensus.auto.memory import Memory, Record
+from crowdloom.consensus.auto.profiles import Profiles, typical_answers
 from crowdloom.consensus.auto.readings import Reading, plain_reading
-from crowdloom.consensus.grid import Crowd, Sheet
+from crowdloom.consensus.grid import Crowd
+from crowdloom.consensus.tables import Counts, Tables
 
 WEIGHTS = (0.1, 0.3, 1.0)  # of an earlier answer, where one given here counts 1
 UNCHECKED = 0.3
@@ -35,21 +36,25 @@ def read_with_records(
 def _recall(
     crowd: Crowd, plain: Reading, records: Sequence[Record]
 ) -> tuple[Memory | None, tuple[Recalled, ...]]:
-    """Weigh each record on its own against none, starting from a reading that has none."""
+    """Ask whether the answers are more probable under a record alone than if all were alike.
 
-    def evidence(memory: Memory | None) -> float:
-        reading = replace(plain, profiles=replace(plain.profiles, memory=memory))
+    Neither side uses this project's own counts, which were fitted to the same answers.
+    """
+    entries, classes = np.zeros((1, len(crowd.grid.keys))), np.zeros((1, crowd.grid.n_classes))
+    nothing = Counts(entries, classes, entries[0])
+    out = typical_answers(crowd.grid, nothing)
 
-        def score(sheet: Sheet) -> tuple[float]:
-            answers = HeldOut.of(crowd, sheet, reading)
-            return (answers.score(answers.predicted()),)
+    def evidence(memory: Memory) -> float:
+        profiles = Profiles.of(crowd.grid, nothing, memory)
+        chances = profiles.chances(out, profiles.expected(out), plain.shrinkage)
+        tables = Tables(np.log(chances), plain.tables.prior)
+        return crowd.sheets.sum(lambda sheet: (float(tables.beliefs(sheet)[1].sum()),))[0]
 
-        return crowd.sheets.sum(score)[0]
-
-    without, total, verdicts = evidence(None), None, []
+    total, verdicts = None, []
     for record in records:
         memory = Memory.of(record, crowd.grid, plain.mean_accuracy)
-        gains = [evidence(memory.scaled(weight)) - without for weight in WEIGHTS]
+        alike = evidence(memory.levelled())
+        gains = [evidence(memory.scaled(weight)) - alike for weight in WEIGHTS]
         best = int(np.argmax(gains))
         verdict = Recalled(WEIGHTS[best] * (gains[best] >= CLEAR_GAIN), gains[best])
         verdicts.append(verdict if plain.profiles.seen.any() else Recalled(UNCHECKED, None))

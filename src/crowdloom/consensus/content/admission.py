@@ -37,7 +37,7 @@ class Admission:
         trust = _trust(best, silent, LEARNED_LUCK)
         # The better the project's own content, the less room for luck to replace it.
         sourced = 1 - _trust(own, silent, LEARNED_LUCK) * (1 - _trust(best, own, SOURCE_LUCK))
-        sourced *= helpful.any()
+        sourced *= bool(helpful.any())
         stacks = [(trust * (1 - sourced), own), (trust * sourced, best)]
         if verbatim.any():
             given = problem.fit(verbatim)

@@ -74,14 +74,17 @@ class Panel:
         scaled, bias = (admission.weights / spread).astype(np.float32), admission.bias
         weights = [scaled[witness == number] for number in range(len(sets))]
         loudness = np.bincount(party, admission.weights, len(self.parties))
-        rows, prior = hearing.rows(weights, bias), hearing.prior(weights, bias)
+        if len(sample) == len(self.tasks):  # all scores are at hand
+            logits = np.tensordot(admission.weights.astype(np.float32), scores, 1) + bias[:, None]
+            rows = as_rows(softmax(logits)[0])
+        else:
+            rows = hearing.rows(weights, bias)
+        rows, prior = placed(rows, self.tasks, beliefs.shape[0]), hearing.prior(weights, bias)
         return Opinion(rows, prior, loudness / max(loudness.sum(), 1e-9), admission)
 
 
 @dataclass(frozen=True, eq=False)
 class _Hearing:
-    tasks: Ints
-    n_tasks: int
     beliefs: csr_array
     testimonies: list[Testimony]
 
@@ -89,7 +92,7 @@ class _Hearing:
     def of(cls, panel: Panel, beliefs: csr_array) -> "_Hearing":
         taught = beliefs[panel.tasks].astype(np.float32)
         said = [witness.learn(taught) for party in panel.parties for witness in party]
-        return cls(panel.tasks, beliefs.shape[0], taught, said)
+        return cls(taught, said)
 
     def scores(self, tasks: Ints | slice) -> list[Floats]:
         own = np.ascontiguousarray(self.beliefs[tasks].toarray().T)
@@ -105,8 +108,8 @@ class _Hearing:
                 logits += np.tensordot(weight, scores, 1)
             return as_rows(softmax(logits)[0])
 
-        parts = spans(0, len(self.tasks), lambda a, b: (b - a) * len(bias) * 4)
-        return placed(stack([block(*part) for part in parts]), self.tasks, self.n_tasks)
+        parts = spans(0, self.beliefs.shape[0], lambda a, b: (b - a) * len(bias) * 4)
+        return stack([block(*part) for part in parts])
 
     def prior(self, weights: list[Floats], bias: Floats) -> Prior:
         pairs = zip(weights, self.testimonies, strict=True)
