@@ -5,7 +5,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, content, content_speed, dictionary, speed, transfer
+from benchmarks import accuracy, content, content_speed, copies, dictionary, speed, transfer
 
 PARTS = {
     "accuracy": accuracy.answer_sets,
@@ -16,6 +16,7 @@ PARTS = {
     "paper-sets": content.paper_sets,
     "sources": transfer.related_domains,
     "earlier": transfer.earlier_projects,
+    "copies": copies.cloned_workers,
     "crowdlab": content_speed.against_crowdlab,
     "dictionary": lambda data: print(dictionary.dictionary_speed(data)),
     "large": content_speed.large,

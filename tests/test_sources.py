@@ -40,7 +40,7 @@ def test_a_source_whose_columns_do_not_fit_is_named(tmp_path):
 
 @pytest.mark.parametrize(("renamed", "n_classes"), [(False, 4), (True, 4), (False, 25)])
 def test_returning_workers_do_not_start_from_nothing(renamed, n_classes):
-    (old, _), (answers, truth) = halves(300, n_workers=150, n_tasks=4000, n_classes=n_classes)
+    (old, _), (answers, truth) = halves(900, n_workers=450, n_tasks=9000, n_classes=n_classes)
     if renamed:
         old = old.with_columns(label="old " + pl.col("label"))
     result = crowdloom.aggregate(answers, sources=[crowdloom.aggregate(old)])

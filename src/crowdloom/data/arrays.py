@@ -59,4 +59,5 @@ def evenly(count: int, share: float, first: int = 0) -> Bools:
 
     Multiples of the golden ratio spread evenly, and fall in step with no pattern in the ids.
     """
-    return (first + np.arange(count)) * (5**0.5 - 1) / 2 % 1 < share
+    turns = (first + np.arange(count)) * (5**0.5 - 1) / 2
+    return turns - np.floor(turns) < share

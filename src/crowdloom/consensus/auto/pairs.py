@@ -15,7 +15,7 @@ import numpy as np
 
 from crowdloom.consensus.fit import FEW_CLASSES
 from crowdloom.data.answers import Answers
-from crowdloom.data.arrays import Floats, Ints, distinct, ragged_range, totals
+from crowdloom.data.arrays import Floats, Ints, distinct, evenly, ragged_range, totals
 
 SAMPLE_MEETINGS = 100_000
 # A few copies sway no task with more answers than this, and its pairs would swamp the sample.
@@ -126,9 +126,7 @@ def _sample(answers: Answers) -> Ints:
     tasks = np.flatnonzero((given > 1) & (given <= CROWDED))
     meetings = given[tasks] @ (given[tasks] - 1) / 2
     if meetings > SAMPLE_MEETINGS:
-        # Multiples of the golden ratio spread evenly, and fall in step with no pattern in the ids.
-        turns = tasks * (5**0.5 - 1) / 2
-        tasks = tasks[turns - np.floor(turns) < SAMPLE_MEETINGS / meetings]
+        tasks = tasks[evenly(len(given), SAMPLE_MEETINGS / meetings)[tasks]]
     owner, step = ragged_range(given[tasks])
     rows = (np.cumsum(given) - given)[tasks][owner] + step
     voices = owner * answers.n_workers + answers.worker[rows]
@@ -137,11 +135,14 @@ def _sample(answers: Answers) -> Ints:
 
 
 def _label_shares(place: Ints, label: Ints, size: int, n_classes: int) -> Floats:
-    """p, as places × classes. With many classes, one column holds the length of the crowd's p."""
+    """p, as places × the commonest classes. A last column holds the length of the others' part."""
     crowd = np.bincount(label, minlength=n_classes) + 1
-    shares = crowd / crowd.sum()
-    if n_classes > FEW_CLASSES:
-        return np.full((size, 1), np.linalg.norm(shares))
-    counts = np.bincount(place * n_classes + label, minlength=size * n_classes)
-    counts = counts.reshape(size, n_classes) + 2 * shares
-    return counts / counts.sum(axis=1, keepdims=True)
+    order = np.argsort(-crowd, kind="stable")
+    shares, width = crowd[order] / crowd.sum(), min(n_classes, FEW_CLASSES) + 1
+    column = np.argsort(order).clip(max=width - 1)
+    common, rare = shares[: width - 1], shares[width - 1 :]
+    counts = np.bincount(place * width + column[label], minlength=size * width)
+    counts = counts.reshape(size, width) + 2 * np.append(common, rare.sum())
+    counts /= counts.sum(axis=1, keepdims=True)
+    counts[:, -1] *= np.linalg.norm(rare) / max(rare.sum(), 1e-12)
+    return counts
