@@ -25,23 +25,23 @@ def write_project(folder: Path) -> None:
 def main(folder: Path) -> None:
     write_project(folder)
     print("Real images of digits; a simulated crowd gives each three noisy answers.\n")
-    command = ["aggregate", str(folder / "answers.csv"), "-o", str(folder / "result")]
+    answers, truth, tasks = (folder / f"{name}.csv" for name in ("answers", "truth", "tasks"))
+    sources = sorted(folder.glob("digits-*.csv"))
+    command = ["aggregate", answers, "--tasks", tasks, "-o", folder / "result"]
+    command += [word for source in sources for word in ("--source", source)]
     print("$ crowdloom", *command, flush=True)
     subprocess.run([sys.executable, "-m", "crowdloom", *command], check=True)
 
-    scores = crowdloom.evaluate(
-        folder / "answers.csv",
-        folder / "truth.csv",
-        methods=["majority", "auto", "crowdmkt"],
-        tasks=folder / "tasks.csv",
-        sources=sorted(folder.glob("digits-*.csv")),
-    )
-    majority, auto, crowdmkt = scores["accuracy"]
+    majority, alone = crowdloom.evaluate(answers, truth, methods=["majority", "auto"])["accuracy"]
+    crowdmkt, auto = crowdloom.evaluate(
+        answers, truth, methods=["crowdmkt", "auto"], tasks=tasks, sources=sources
+    )["accuracy"]
     print("\nRight labels, scored against the digits' true classes:")
     print(f"  majority vote                  {majority:.1%}")
     for name, accuracy in (
-        ("auto, from the answers alone", auto),
+        ("auto, from the answers alone", alone),
         ("crowdmkt, with the pixels", crowdmkt),
+        ("auto, with the pixels", auto),
     ):
         print(f"  {name:<30} {accuracy:.1%}  ({100 * (accuracy - majority):+.1f} points)")
 
