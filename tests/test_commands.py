@@ -121,7 +121,7 @@ def test_the_demo_gains_over_majority_vote(tmp_path):
     gains = re.findall(
         r"\(([+-][\d.]+) points\)", python(ROOT / "examples/demo.py", tmp_path).stdout
     )
-    assert len(gains) == 2
+    assert len(gains) == 3
     assert min(map(float, gains)) > 2
     assert crowdloom.load(tmp_path / "result").method == "auto"
 
@@ -134,6 +134,7 @@ def test_the_python_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     simulation.truth[:5].write_csv("gold.csv")
     simulation.tasks.write_csv("related.csv")
     simulation.tasks.write_csv("new_tasks.csv")
+    crowdloom.aggregate(crowdloom.simulate(n_tasks=80, seed=1).answers).save("last-year")
     names = {}
     for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
         exec(example, names)

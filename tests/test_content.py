@@ -108,6 +108,32 @@ def test_fair_content_does_not_overrule_a_faultless_crowd(n_workers):
     assert accuracy(crowdloom.aggregate(answers, tasks=described(truth, 0.5)), truth) >= 0.995
 
 
+@pytest.mark.parametrize("form", ["category", "probabilities"])
+@pytest.mark.parametrize(("workers", "guess"), [(1, 0.6), (0.95, 0.8), (1, 0.9)])
+def test_a_sharp_but_poor_guess_does_not_overrule_lone_answers(form, workers, guess):
+    random = np.random.default_rng(0)
+    classes = random.integers(4, size=1000)
+    labels, guesses = (
+        (classes + (random.random(1000) > right) * random.integers(1, 4, 1000)) % 4
+        for right in (workers, guess)
+    )
+    truth = pl.DataFrame({"task": range(1000), "label": classes})
+    answers = truth.with_columns(worker=random.integers(20, size=1000), label=labels)
+    tasks = truth.select("task", old=pl.Series(np.array(list("wxyz"))[guesses]))
+    if form == "probabilities":
+        chances = pl.DataFrame(0.01 + 0.96 * np.eye(4)[guesses], [f"p_{n}" for n in range(4)])
+        tasks = truth.select("task").hstack(chances)
+    result = crowdloom.aggregate(answers, tasks=tasks)
+    assert accuracy(result, truth) >= (labels == classes).mean() - 0.005
+    assert result.predict(tasks)["confidence"].mean() == pytest.approx(guess, abs=0.12)
+
+
+def test_numbers_beside_named_levels_are_a_category():
+    simulation = crowd()
+    sizes = pl.col("label").replace({"c0": "38", "c1": "40", "c2": "42", "c3": "XL"})
+    assert gain(simulation, simulation.truth.select("task", size=sizes)) > 0.15
+
+
 def test_gold_outranks_the_content():
     simulation = crowd()
     gold = simulation.truth.head(5).with_columns(label=pl.lit("c0"))
@@ -147,7 +173,12 @@ def test_a_models_probabilities_count_as_far_as_they_are_right(misnamed):
     scores = np.exp(3 * np.eye(4)[truth] + np.random.default_rng(0).normal(size=(80, 4)))
     names = [f"p_c{(n + misnamed) % 4}" for n in range(4)]
     chances = pl.DataFrame(scores / scores.sum(axis=1, keepdims=True), names)
-    assert gain(simulation, simulation.truth.select("task").hstack(chances)) > 0.1
+    tasks = simulation.truth.select("task").hstack(chances)
+    assert gain(simulation, tasks) > 0.1
+    with pytest.raises(crowdloom.InputError, match="p_c0"):
+        crowdloom.aggregate(simulation.answers, tasks=tasks.with_columns(x=truth % 2)).predict(
+            tasks.select("task", x=truth % 2)
+        )
 
 
 def test_the_order_of_rows_changes_nothing():
@@ -195,6 +226,7 @@ def test_predict_from_the_command_line(run, tmp_path):
     assert (refused.code, refused.out) == (2, "")
     assert "other.csv" in refused.err
     assert "f3" in refused.err
+    assert "would replace" in run("predict", "out", "tasks.csv", "-o", "out/labels.csv").err
 
 
 def test_the_papers_settings_reach_the_method(run, tmp_path):

@@ -100,6 +100,27 @@ def test_a_projects_own_answers_do_not_count_twice(run, tmp_path):
     assert "would replace this input" in run(*words, "--source", "out", "-o", "out").err
 
 
+@pytest.mark.parametrize("names", [{"c0": "zero"}, {"c0": "c1"}], ids=["renamed", "merged"])
+def test_own_answers_are_known_under_other_class_names(names):
+    _, (answers, _) = halves(200)
+    relabelled = answers.with_columns(pl.col("label").replace(names))
+    for now, then in ((answers, relabelled), (relabelled, answers)):
+        assert (
+            "count twice" in crowdloom.aggregate(now, sources=[crowdloom.aggregate(then)]).summary
+        )
+
+
+def test_another_question_on_the_same_tasks_is_no_repeat_but_a_second_copy_is():
+    (old, _), _ = halves()
+    first, second = (
+        old.with_columns(label=np.random.default_rng(seed).random(len(old)) < 0.007)
+        for seed in (0, 1)
+    )
+    result = crowdloom.aggregate(second, sources=[crowdloom.aggregate(first)] * 2)
+    assert "count twice" not in result.summary
+    assert ["source before" in reason for reason in result.sources["reason"]] == [0, 0, 1, 1]
+
+
 def test_methods_say_what_they_leave_unused():
     (old, _), (answers, _) = halves()
     result = crowdloom.aggregate(answers, sources=[crowdloom.aggregate(old)], method="majority")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from crowdloom.encoders.models import Models
+from crowdloom.encoders.models import TFIDF, Models
 from crowdloom.errors import require
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.project import read_project
@@ -29,9 +29,10 @@ def read_inputs(
 ) -> Inputs:
     given = [_opened(source, number) for number, source in enumerate(as_list(sources), 1)]
     tables = [source for source in given if not isinstance(source, Earlier)]
+    text, image = (None if name is None else str(name) for name in (encoder, image_encoder))
     return Inputs(
         read_project(answers, tasks, tables, gold, options, workers),
-        Models(*(None if name is None else str(name) for name in (encoder, image_encoder))),
+        Models(TFIDF if str(text).lower() in (TFIDF, "tf-idf") else text, image),
         tuple(source for source in given if isinstance(source, Earlier)),
     )
 

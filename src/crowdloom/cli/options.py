@@ -113,9 +113,8 @@ def input_files(context: Context) -> list[Path]:
     from crowdloom.pipeline.saved import MODEL_FILE
 
     given = [context.params.get(name) for name in ("tasks", "gold", "truth", "workers")]
-    maybe_folders = [*(context.params.get("sources") or ()), context.params.get("model")]
-    given += [*context.params.get("answers", ()), *maybe_folders]
-    given += [Path(folder, MODEL_FILE) for folder in maybe_folders if folder is not None]
+    sources = context.params.get("sources") or ()
+    given += [*context.params.get("answers", ()), *sources, *(Path(path, MODEL_FILE) for path in sources)]
     return [Path(path) for path in given if path is not None]
 
 

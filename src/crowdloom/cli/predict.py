@@ -4,13 +4,12 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from crowdloom.cli import options
 
 
 def predict(
-    context: Context,
     model: Annotated[
         Path, Argument(metavar="DIR", help="The output folder of `aggregate --tasks`.")
     ],
@@ -27,10 +26,13 @@ def predict(
     """Label new tasks from their content alone."""
     from crowdloom import api
     from crowdloom.formats.writing import check_target, table_writer, write_csv, write_files
+    from crowdloom.pipeline.result import OUTPUT_FILES
     from crowdloom.wording import counted
 
     if output is not None:
-        check_target(output.parent, [output.name], options.input_files(context))
+        check_target(
+            output.parent, [output.name], [tasks, model, *(model / n for n in OUTPUT_FILES)]
+        )
     labels = api.load(model).predict(tasks, task_column=task_column, raw_csv=raw_csv)
     if output is None:
         write_csv(labels, sys.stdout.buffer, raw_csv)

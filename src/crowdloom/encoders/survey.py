@@ -90,7 +90,7 @@ def _text_kind(content: Content, column: pl.Series) -> Kind:
 
     for kind, pattern in ((Kind.NUMBER, NUMBER), (Kind.DATE, DATE), (Kind.OTHER_DATE, _OTHER_DATE)):
         if mostly(pattern):
-            return kind
+            return Kind.CATEGORY if kind == Kind.NUMBER and _has_named_levels(sample) else kind
     cells = without_gaps(column)
     if mostly(ENDINGS) and not mostly(_ADDRESS):
         found = any(is_file(image_path(content, cell)) for cell in sample)
@@ -112,6 +112,12 @@ def _text_kind(content: Content, column: pl.Series) -> Kind:
     if short and n_levels <= len(levels) / 2 and (codes or n_levels <= MOST_LEVELS):
         return Kind.CATEGORY
     return Kind.CODE if codes else Kind.TEXT
+
+
+def _has_named_levels(sample: pl.Series) -> bool:
+    """Sizes such as 38, 40 and XL: few values, of which the words are too common to be slips."""
+    words = len(sample.filter(~sample.str.contains(NUMBER)))
+    return words >= max(3, len(sample) / 20) and sample.n_unique() <= min(30, len(sample) / 4)
 
 
 def _sample(column: pl.Series) -> pl.Series:

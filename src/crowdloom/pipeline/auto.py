@@ -29,7 +29,7 @@ MANY_TASKS = 20_000  # from here on, the matrix products are long enough to gain
 
 def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fitted:
     answers, content, tasks = project.answers, project.content, project.content_tasks
-    legacies = [Legacy.of(one, project) for one in earlier]
+    legacies = [Legacy.of(one, project, earlier[:place]) for place, one in enumerate(earlier)]
     records = [legacy.record for legacy in legacies if not isinstance(legacy.record, str)]
     known, evidence, topics = Knowledge(project.groups, records), None, None
     if content is not None and tasks is not None:
@@ -50,7 +50,7 @@ def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fi
         model = evidence.model(prior)
         rows = _with_unanswered(fit.probabilities, answers, tasks, evidence, prior)
         fit = replace(fit, probabilities=rows)
-        notes = [*evidence.encoder.notes, *notes, *content_notes(study, topics)]
+        notes = [*evidence.encoder.notes, *notes, *content_notes(study, answers, topics)]
     return Fitted(
         Auto.name,
         answers,

@@ -1,5 +1,6 @@
 """An earlier project as a source: its workers' record and its model of the content."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +17,10 @@ from crowdloom.formats.labels import label_codes
 from crowdloom.pipeline.fitted import Fitted
 from crowdloom.pipeline.predictor import Borrowed
 
-# This many answers in common, nearly all alike, are no coincidence of ids.
-FEWEST_REPEATED, NEARLY_ALL = 20, 0.98
+# So many answers in common, with so few strays, are no coincidence of ids or of shared gold.
+FEWEST_REPEATED, REPEATED_SHARE, STRAY_SHARE = 10, 0.1, 0.05
 REPEATED = "it holds answers of this very project, which must not count twice"
+TWICE = "it has the same answers as a source before it"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,25 +38,41 @@ class Legacy:
     content: tuple[Borrowed, list[View]] | str
 
     @classmethod
-    def of(cls, earlier: Earlier, project: Project) -> "Legacy":
+    def of(cls, earlier: Earlier, project: Project, before: Sequence[Earlier]) -> "Legacy":
         fitted = earlier.fitted
+        if any(_same(fitted, other.fitted) for other in before):
+            return cls(earlier.name, TWICE, TWICE)
         worker = project.workers.codes(fitted.workers.values)
         classes = label_codes(project.classes, fitted.classes.values, exact=False)
-        if _repeats(fitted, project, worker, classes):
+        if _repeats(fitted, project, worker):
             return cls(earlier.name, REPEATED, REPEATED)
         record = _record(fitted, project, worker, classes)
         return cls(earlier.name, record, _content(fitted, project))
 
 
-def _repeats(fitted: Fitted, project: Project, worker: Ints, classes: Ints) -> bool:
+def _repeats(fitted: Fitted, project: Project, worker: Ints) -> bool:
+    """Whether a worker's label then fixes their label now, as after renaming or merging classes."""
     then, now = fitted.answers, project.answers
     task = project.tasks.codes(fitted.tasks.values)
-    old = {"task": task[then.task], "worker": worker[then.worker], "then": classes[then.label]}
+    old = {"task": task[then.task], "worker": worker[then.worker], "then": then.label}
     new = {"task": now.task, "worker": now.worker, "now": now.label}
-    both = pl.DataFrame(old).join(pl.DataFrame(new), on=["task", "worker"])
-    alike = both.group_by("task", "worker").agg(same=(pl.col("then") == pl.col("now")).any())
-    enough = len(alike) >= min(FEWEST_REPEATED, len(now))
-    return enough and alike["same"].sum() >= NEARLY_ALL * len(alike)
+    frames = (pl.DataFrame(rows).unique(["task", "worker"], keep="none") for rows in (old, new))
+    both = next(frames).join(next(frames), on=["task", "worker"])
+    if len(both) < max(FEWEST_REPEATED, REPEATED_SHARE * len(now)):
+        return False
+
+    def fixes(one: str, other: str) -> bool:
+        pairs = both.group_by(one, other).len().group_by(one).agg(pl.col("len").max())
+        misses = len(both) - int(pairs["len"].sum())
+        blind_misses = len(both) - int(both[other].unique_counts().to_numpy().max())
+        return len(pairs) <= len(both) / 2 and misses < STRAY_SHARE * blind_misses
+
+    return fixes("then", "now") or fixes("now", "then")
+
+
+def _same(one: Fitted, other: Fitted) -> bool:
+    first, second = ((fitted.answers.task, fitted.answers.label) for fitted in (one, other))
+    return one.tasks.values.equals(other.tasks.values) and np.array_equal(first, second)
 
 
 def _record(fitted: Fitted, project: Project, worker: Ints, classes: Ints) -> Record | str:

@@ -52,7 +52,8 @@ class Evidence:
             lent = enumerate((view.rows(rows) for view in views), first)
             parties.append([w for number, view in lent for w in witnesses_of(number, view)])
             first += len(views)
-        panel = Panel(parties, tasks[rows], ~answers.checkable[tasks[rows]])
+        raw = all(view.kind in ("terms", "embedding") for view in own)
+        panel = Panel(parties, tasks[rows], ~answers.checkable[tasks[rows]], raw)
         return cls(encoder, own, lenders, panel)
 
     @property

@@ -12,6 +12,7 @@ from crowdloom.data.arrays import Bools, Floats, Ints
 from crowdloom.data.project import Content
 from crowdloom.data.views import View, ViewKind
 from crowdloom.data.vocabulary import UNKNOWN
+from crowdloom.encoders.cells import require_columns
 from crowdloom.encoders.table import Encoder
 from crowdloom.pipeline.paper import CodeModel
 from crowdloom.transfer.lenses import LogOdds
@@ -62,6 +63,8 @@ def predict(model: ContentModel | CodeModel, content: Content) -> csr_array:
     """Rows × classes."""
     if isinstance(model, CodeModel):
         return as_rows(model.predict(content))
+    # A source may lack a model's probabilities, but new tasks would silently lose them.
+    require_columns(content, [name for part in model.encoder.parts for name in part.columns])
     return model.prior.predict(model.views(content), np.arange(len(content.rows)))
 
 

@@ -8,6 +8,7 @@ from crowdloom.consensus.auto.memory import Record
 from crowdloom.consensus.auto.model import Study
 from crowdloom.consensus.auto.recall import Recalled
 from crowdloom.consensus.content.admission import SOURCE_LUCK
+from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
 from crowdloom.pipeline.earlier import Legacy
@@ -31,7 +32,7 @@ def group_notes(groups: Ints, project: Project) -> Iterator[str]:
         yield "If they are independent, give each a group of their own in --workers."
 
 
-def content_notes(study: Study, topics: Topics | None) -> Iterator[str]:
+def content_notes(study: Study, answers: Answers, topics: Topics | None) -> Iterator[str]:
     informed = study.informed
     if informed is None or not informed.opinion.heard:
         yield "The content does not predict the answers, so it has no say in the labels."
@@ -41,6 +42,8 @@ def content_notes(study: Study, topics: Topics | None) -> Iterator[str]:
             yield f"{explains}, and has a say in every label."
         else:
             yield f"{explains}. That adds too little here, so it labels only unanswered tasks."
+    if study.uses_content and not answers.checkable.any():
+        yield "No answer checks another. Second answers or gold on 100 tasks would make this surer."
     if topics is not None:
         found = f"Found {counted(len(topics.names), 'topic')}"
         if study.uses_topics:
@@ -74,6 +77,8 @@ def _content(study: Study, name: str, party: int) -> SourceWeight:
     share, gain = float(opinion.shares[party]), float(opinion.admission.gains[party])
     if share:
         reason = f"it helps to predict held-out answers ({_evidence(gain)})"
+        if opinion.background[party] > share / 2:
+            reason += ", mostly by showing which words are everyday ones"
     elif gain < SOURCE_LUCK:
         reason = f"it adds no more than luck would to predicting the answers ({_evidence(gain)})"
     elif opinion.heard:

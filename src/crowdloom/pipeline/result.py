@@ -117,7 +117,7 @@ class Result:
         return matrix
 
     def predict(self, tasks: TableLike, **reading: Any) -> Any:
-        """Labels for new tasks from their content alone, in the form of `labels`.
+        """Labels for new tasks from their content alone, as task, label, confidence, answers.
 
         `reading` takes the keywords of `TableOptions`, such as `task_column`.
         """

@@ -47,6 +47,7 @@ class Topics:
         names: list[str] = []
         for words, examples in zip(_words(members, encoder, views), typical, strict=True):
             name = ", ".join(words) or "like " + ", ".join(as_text(ids.decode(examples)))
+            name = "".join(letter if letter.isprintable() else " " for letter in name)
             names.append(f"{name} ({len(names) + 1})" if name in names else name)
         return cls(tuple(names), tuple(typical), of_task)
 
@@ -73,7 +74,11 @@ def _words(members: csr_array, encoder: Encoder, views: Sequence[View]) -> list[
             return [[names[t] for t in _top(row)] for row in lift * telling.to_numpy()]
         if view.kind == "columns" and names and len(names) <= MOST_NAMING_COLUMNS:
             lift = members @ view.values - view.values.mean(axis=0)
-            return [[_level(names[c], row[c]) for c in _top(np.abs(row))] for row in lift]
+            # A topic is named by the categories that it has, not by those that it lacks.
+            sizes = np.where(["=" in name for name in names], lift, np.abs(lift))
+            return [
+                [_level(names[c], lift[t, c]) for c in _top(row)] for t, row in enumerate(sizes)
+            ]
     return [[]] * members.shape[0]
 
 
@@ -83,6 +88,4 @@ def _top(scores: Floats) -> Ints:
 
 
 def _level(column: str, lift: float) -> str:
-    if "=" in column:  # one value of a category
-        return column if lift > 0 else f"not {column}"
-    return f"{'high' if lift > 0 else 'low'} {column}"
+    return column if "=" in column else f"{'high' if lift > 0 else 'low'} {column}"

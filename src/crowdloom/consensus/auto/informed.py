@@ -11,6 +11,7 @@ from crowdloom.consensus.auto.leaning import Leaning
 from crowdloom.consensus.auto.memory import Record
 from crowdloom.consensus.auto.readings import Reading
 from crowdloom.consensus.auto.recall import Recalled, read_with_records
+from crowdloom.consensus.auto.reliability import reliability
 from crowdloom.consensus.auto.verdict import Verdict
 from crowdloom.consensus.content.panel import Opinion, Panel
 from crowdloom.consensus.fit import stack
@@ -26,12 +27,14 @@ VOTES_AT_FIRST = 0.5
 # Where it all but fixes the class, a crowd that contradicts it is more likely wrong than it.
 STRENGTHS, VOICES = (0.1, 0.3, 0.7, 0.85), (0.0, 0.6, 0.6, 2.5)
 # But the fewer errors a crowd makes, the less there is to overrule: the most voice, by error rate.
-ERROR_RATES, MOST_VOICES = (0.0, 0.2), (0.3, 2.5)
+ERROR_RATES, MOST_VOICES = (0.0, 0.2), (0.5, 2.5)
+# Likewise by the share of its opinion that is kept.
+KEPT, NEARLY_ALL = (0.92, 0.99), 0.99
 # Such content also learns from its own opinion, which moves the borders between classes from
 # where the crowd draws them to where tasks are few. Weaker content would only confirm itself.
 OWN_VOICES = (0.0, 0.0, 0.0, 3.0)
 OWN_TURNS = 4
-DOUBT_UNANSWERED = 0.5
+DOUBT_UNANSWERED = 0.5  # of the crowd's doubt, which tasks with no answers inherit
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,7 @@ def inform(
     for turn in range(MOST_TURNS):
         opinion = _consult(panel, crowd, plain, alone.doubt, opinion)
         if not opinion.heard:
-            return Informed(opinion)
+            return Informed(replace(opinion, prior=opinion.prior.softened(1, 0, alone.shares)))
         leaning = Leaning.of(opinion.rows)
         if not crowd.grid.complete:
             crowd = led_by_gold(Crowd.of(answers, kinds=2, likely=opinion.rows))
@@ -63,13 +66,21 @@ def inform(
             break
     assert opinion is not None
 
+    posterior = _rows(crowd, plain, lambda sheet: plain.tables.scores(sheet)[0])
+    kept = reliability(answers, posterior, leaning.described, plain, panel.raw)
+    if kept < NEARLY_ALL:
+        strength, crowd = strength * kept**2, leaning.diluted(kept).on(crowd)
+        plain, recalled = read_with_records(crowd, records)
+
     voice, own_voice = (float(np.interp(strength, STRENGTHS, v)) for v in (VOICES, OWN_VOICES))
-    voice = min(voice, float(np.interp(1 - plain.mean_accuracy, ERROR_RATES, MOST_VOICES)))
+    by_errors = np.interp(1 - plain.mean_accuracy, ERROR_RATES, MOST_VOICES)
+    voice = float(np.min([voice, by_errors, np.interp(kept, KEPT, MOST_VOICES)]))
     for _ in range(OWN_TURNS if own_voice else 0):
         opinion = _consult(panel, crowd, plain, alone.doubt, opinion, own_voice)
-        crowd = Leaning.of(opinion.rows).on(crowd)
+        crowd = Leaning.of(opinion.rows).diluted(kept).on(crowd)
     blend = Blend.of(crowd, plain) if voice else alone
-    prior = opinion.prior.softened(1 + DOUBT_UNANSWERED * blend.doubt * strength, blend.shares)
+    temperature = 1 + DOUBT_UNANSWERED * blend.doubt * strength
+    prior = opinion.prior.softened(temperature, kept, blend.shares)
     verdict = Verdict.of(crowd, blend, voice, strength) if voice else None
     return Informed(replace(opinion, prior=prior), strength, verdict, recalled)
 
@@ -82,19 +93,25 @@ def _consult(
     last: Opinion | None,
     own_voice: float = 0.0,
 ) -> Opinion:
-    wary, shares = Blend(((1.0, plain),), doubt), plain.tables.class_shares
-
-    def rows(scores: Callable[[Sheet], Floats]) -> csr_array:
-        def block(sheet: Sheet) -> csr_array:
-            beliefs, _ = softmax(scores(sheet))
-            if last is None:
-                beliefs += VOTES_AT_FIRST * sheet.answers.checkable * (sheet.start - beliefs)
-            return sheet.rows(beliefs, shares)
-
-        return stack(crowd.sheets.collect(block))
+    wary = Blend(((1.0, plain),), doubt)
 
     def taught(sheet: Sheet) -> Floats:
         own = 0 if sheet.leaning is None else own_voice * sheet.leaning
         return (plain.class_scores(sheet) + own) / wary.discount(sheet.answers)
 
-    return panel.consult(rows(taught), rows(plain.class_scores), shares, last)
+    votes = VOTES_AT_FIRST if last is None else 0
+    beliefs, posterior = (_rows(crowd, plain, f, votes) for f in (taught, plain.class_scores))
+    return panel.consult(beliefs, posterior, plain.tables.class_shares, last)
+
+
+def _rows(
+    crowd: Crowd, plain: Reading, scores: Callable[[Sheet], Floats], votes: float = 0.0
+) -> csr_array:
+    """The softmax of the `scores`, with a share of plain `votes` mixed in."""
+
+    def block(sheet: Sheet) -> csr_array:
+        beliefs, _ = softmax(scores(sheet))
+        beliefs += votes * sheet.answers.checkable * (sheet.start - beliefs)
+        return sheet.rows(beliefs, plain.tables.class_shares)
+
+    return stack(crowd.sheets.collect(block))

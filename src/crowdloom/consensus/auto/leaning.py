@@ -31,6 +31,10 @@ class Leaning:
         strength = (rows.multiply(rows).sum(axis=1) - chance) / (1 - chance)
         return cls(rows, shares, described, float(strength[described].mean().clip(0, 1)))
 
+    def diluted(self, kept: float) -> "Leaning":
+        """The rest of each row goes to the class shares."""
+        return replace(self, rows=self.rows * kept, strength=self.strength * kept**2)
+
     def slots(self, sheet: Sheet) -> Floats:
         """log P(class | content) − log P(class), as slots × tasks."""
         n_tasks = sheet.answers.n_tasks

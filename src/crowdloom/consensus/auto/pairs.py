@@ -126,7 +126,7 @@ def _sample(answers: Answers) -> Ints:
     tasks = np.flatnonzero((given > 1) & (given <= CROWDED))
     meetings = given[tasks] @ (given[tasks] - 1) / 2
     if meetings > SAMPLE_MEETINGS:
-        tasks = tasks[evenly(len(given), SAMPLE_MEETINGS / meetings)[tasks]]
+        tasks = tasks[evenly(len(given), float(SAMPLE_MEETINGS / meetings))[tasks]]
     owner, step = ragged_range(given[tasks])
     rows = (np.cumsum(given) - given)[tasks][owner] + step
     voices = owner * answers.n_workers + answers.worker[rows]

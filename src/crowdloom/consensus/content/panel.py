@@ -9,10 +9,11 @@ from scipy.sparse import csr_array
 from crowdloom.consensus.content.admission import Admission
 from crowdloom.consensus.content.prior import Prior
 from crowdloom.consensus.content.stacking import Stack
-from crowdloom.consensus.content.witnesses import Testimony, Verbatim, Witness
+from crowdloom.consensus.content.witnesses import Ridge, Testimony, Verbatim, Witness
 from crowdloom.consensus.fit import as_rows, filled, placed, stack
-from crowdloom.data.arrays import Bools, Floats, Ints, evenly, softmax
+from crowdloom.data.arrays import Bools, Floats, Ints, evenly, softmax, totals
 from crowdloom.driver.blocks import spans
+from crowdloom.transfer.lenses import Rarity
 
 # The weights are fitted on this many tasks times classes, but on no fewer tasks than this.
 SAMPLE_NUMBERS, SAMPLE_TASKS = 40_000, 2000
@@ -23,12 +24,13 @@ class Opinion:
     """What the content says. Party 0 is the project's own content; the sources follow.
 
     `rows` (tasks × classes) is held out, and empty where a task has no content or no answers.
-    `shares` has each party's part of the weight.
+    `shares` has each party's part of the weight, and `background` what of it is for rare terms.
     """
 
     rows: csr_array
     prior: Prior
     shares: Floats
+    background: Floats
     admission: Admission
 
     @property
@@ -38,11 +40,15 @@ class Opinion:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """The witnesses of each party. They know the `tasks`, which have content and answers."""
+    """The witnesses of each party. They know the `tasks`, which have content and answers.
+
+    The content is `raw` if it is all text, images or their embeddings.
+    """
 
     parties: Sequence[Sequence[Witness]]
     tasks: Ints
     lone: Bools
+    raw: bool
 
     def consult(
         self, beliefs: csr_array, posterior: csr_array, shares: Floats, last: Opinion | None
@@ -73,14 +79,18 @@ class Panel:
 
         scaled, bias = (admission.weights / spread).astype(np.float32), admission.bias
         weights = [scaled[witness == number] for number in range(len(sets))]
-        loudness = np.bincount(party, admission.weights, len(self.parties))
+        parts = admission.weights / max(admission.weights.sum(), 1e-9)
+        rarity = [isinstance(w, Ridge) and isinstance(w.lens, Rarity) for _, w in owners]
+        by_party = totals(
+            party, np.stack([parts, parts * np.array(rarity)[witness]]), len(self.parties)
+        )
         if len(sample) == len(self.tasks):  # all scores are at hand
             logits = np.tensordot(admission.weights.astype(np.float32), scores, 1) + bias[:, None]
             rows = as_rows(softmax(logits)[0])
         else:
             rows = hearing.rows(weights, bias)
         rows, prior = placed(rows, self.tasks, beliefs.shape[0]), hearing.prior(weights, bias)
-        return Opinion(rows, prior, loudness / max(loudness.sum(), 1e-9), admission)
+        return Opinion(rows, prior, by_party[0], by_party[1], admission)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,4 +123,5 @@ class _Hearing:
 
     def prior(self, weights: list[Floats], bias: Floats) -> Prior:
         pairs = zip(weights, self.testimonies, strict=True)
-        return Prior(tuple(said.readout(weight) for weight, said in pairs if weight.any()), bias)
+        readouts = tuple(said.readout(weight) for weight, said in pairs if weight.any())
+        return Prior(readouts, bias, floor=np.zeros(len(bias)))

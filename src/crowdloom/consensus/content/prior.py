@@ -31,16 +31,17 @@ class Readout:
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """P(class | content) = softmax(bias + the readouts' scores / temperature)."""
+    """P(class | content) = floor + (1 − Σ floor) · softmax(bias + scores / temperature)."""
 
     readouts: tuple[Readout, ...]
     bias: Floats
+    floor: Floats
     temperature: float = 1.0
 
-    def softened(self, temperature: float, shares: Floats) -> "Prior":
-        """Less sure of itself: its log odds move toward those of the class `shares`."""
+    def softened(self, temperature: float, kept: float, shares: Floats) -> "Prior":
+        """Less sure of itself: its log odds, and all but `kept` of it, go to the `shares`."""
         bias = np.log(shares) + (self.bias - np.log(shares)) / temperature
-        return replace(self, bias=bias, temperature=temperature)
+        return replace(self, bias=bias, floor=(1 - kept) * shares, temperature=temperature)
 
     def scores(self, views: Sequence[View], rows: Ints) -> Floats:
         scores = np.zeros((len(self.bias), len(rows)))
@@ -51,4 +52,6 @@ class Prior:
     def predict(self, views: Sequence[View], rows: Ints) -> csr_array:
         """Rows × classes."""
         parts = spans(0, len(rows), lambda a, b: (b - a) * max(len(self.bias), LANDMARKS))
-        return stack([as_rows(softmax(self.scores(views, rows[a:b]))[0]) for a, b in parts])
+        chances = (softmax(self.scores(views, rows[a:b]))[0] for a, b in parts)
+        floor = self.floor[:, None]
+        return stack([as_rows(floor + (1 - floor.sum()) * part) for part in chances])
