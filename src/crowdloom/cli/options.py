@@ -114,7 +114,11 @@ def input_files(context: Context) -> list[Path]:
 
     given = [context.params.get(name) for name in ("tasks", "gold", "truth", "workers")]
     sources = context.params.get("sources") or ()
-    given += [*context.params.get("answers", ()), *sources, *(Path(path, MODEL_FILE) for path in sources)]
+    given += [
+        *context.params.get("answers", ()),
+        *sources,
+        *(Path(path, MODEL_FILE) for path in sources),
+    ]
     return [Path(path) for path in given if path is not None]
 
 
