@@ -3,14 +3,21 @@
 import numpy as np
 import polars as pl
 
-from crowdloom.consensus.auto.by_topic import NO_TOPIC, Residuals
+from crowdloom.consensus.auto.by_topic import Residuals
 from crowdloom.data.arrays import Floats, totals
 from crowdloom.pipeline.fitted import Fitted
-from crowdloom.pipeline.topics import Topics
 
 SUPPORT = 3.0  # standard errors by which the crowd must show any differences at all
 SURE = 1.65  # standard deviations, for one worker on one topic
 LEAST_DIFFERENCE = 0.05
+COLUMNS = {
+    "worker": str,
+    "topic": str,
+    "answers": int,
+    "accuracy": float,
+    "difference": float,
+    "standing": str,
+}
 
 
 def worker_topics(fitted: Fitted, right: Floats) -> pl.DataFrame:
@@ -18,8 +25,11 @@ def worker_topics(fitted: Fitted, right: Floats) -> pl.DataFrame:
 
     `difference` is the shrunken gap to what the worker's and the topic's overall accuracy imply.
     """
-    answers = fitted.answers
-    topics = fitted.topics or Topics((), (), np.full(answers.n_tasks, NO_TOPIC))
+    answers, topics = fitted.answers, fitted.topics
+    schema = pl.Schema(COLUMNS)
+    schema["worker"] = fitted.workers.values.dtype
+    if topics is None:
+        return pl.DataFrame(schema=schema)
     found = Residuals.of(answers, fitted.fit.probabilities, topics.of_task, fitted.tested, False)
     counts = (answers.weight, answers.weight * right, found.weight, found.weight * found.values)
     given, hits, tested, surplus = (totals(found.cell, values, 0) for values in counts)
@@ -36,4 +46,4 @@ def worker_topics(fitted: Fitted, right: Floats) -> pl.DataFrame:
         "difference": difference.round(4) + 0,  # no negative zeros
         "standing": pl.Series([None, "strong", "weak"]).gather(clear * (1 + (difference < 0))),
     }
-    return pl.DataFrame(columns).drop_nulls("topic")
+    return pl.DataFrame(columns, schema).drop_nulls("topic")
