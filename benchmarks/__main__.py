@@ -18,7 +18,7 @@ PARTS = {
     "earlier": transfer.earlier_projects,
     "copies": copies.cloned_workers,
     "crowdlab": content_speed.against_crowdlab,
-    "dictionary": lambda data: print(dictionary.dictionary_speed(data)),
+    "dictionary": dictionary.dictionary_speed,
     "large": content_speed.large,
     "speed": speed.against_crowd_kit,
     "shapes": speed.shapes,

@@ -51,10 +51,11 @@ def against_crowdlab(data: Path) -> None:
 def large(data: Path) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        files = answers, tasks, out = [Path(scratch, n) for n in ("a.csv", "t.parquet", "out")]
+        answers, tasks, out = (Path(scratch, n) for n in ("a.csv", "t.parquet", "out"))
         for n_tasks in (1000, 10_000, 100_000):
-            for table, file in zip(simulated(n_tasks), files, strict=False):
-                (table.write_csv if file == answers else table.write_parquet)(file)
+            crowd, content = simulated(n_tasks)
+            crowd.write_csv(answers)
+            content.write_parquet(tasks)
             commands = (
                 [*COMMAND, "aggregate", answers, "--tasks", tasks, "-o", out],
                 [*COMMAND, "predict", out, tasks],

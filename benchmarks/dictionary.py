@@ -5,10 +5,8 @@ our start, the leading principal axes, for free. By its own rule it could run 1,
 coordinate descent gets as many rounds as ours took, and LARS, its slow default, only a few.
 """
 
-import io
 import time
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -29,8 +27,8 @@ LARS_ROUNDS = 3
 Learned = tuple[Floats, int]  # the atoms (d × k), and the rounds that they took
 
 
-def dictionary_speed(data: Path) -> str:
-    """A Markdown table. One function scores every solver's atoms, on settled codes."""
+def dictionary_speed(data: Path) -> None:
+    """One function scores every solver's atoms, on settled codes."""
     project = PaperSet(data, "text").project
     _, target, sources = FlatEncoder.fit(project.content, project.sources, Models())
     rows = np.concatenate([target, *sources])
@@ -48,9 +46,7 @@ def dictionary_speed(data: Path) -> str:
         for name, ((atoms, n), wall, cpu) in solvers.items()
     ]
     header = ["", "Rounds", "Seconds", "CPU seconds", "Objective a row", "Misfit a row", "Time"]
-    with redirect_stdout(io.StringIO()) as text:
-        show(f"A dictionary of {K} atoms for {len(rows):,} × {rows.shape[1]:,}", header, table)
-    return text.getvalue()
+    show(f"A dictionary of {K} atoms for {len(rows):,} × {rows.shape[1]:,}", header, table)
 
 
 def _ours(rows: Floats) -> Learned:

@@ -162,17 +162,17 @@ def expected_likelihood(
     """Eq. 11 without its priors, and its gradient."""
     tasks, answers = block.tasks, block.tasks.answers
     # A task with neither answers nor gold adds nothing to the likelihood, and would slow EM.
-    informative = (answers.voices > 0) | (answers.gold != NO_GOLD)
+    informative = answers.informative
     scores = _class_scores(parameters.class_weights, tasks.features)
     prior, normaliser = softmax(scores.copy())
-    value = np.vdot(block.beliefs * informative, scores - normaliser)
+    value = float(np.vdot(block.beliefs * informative, scores - normaliser))
     by_class = ((block.beliefs - prior) * informative @ tasks.features).T
 
     terms = answer_model(tasks.skills(parameters.expertise), answers.n_classes)
     right = block.beliefs[answers.label, answers.task]
-    value += answers.weight @ (terms.wrong + right * terms.gain)
+    value += float(answers.weight @ (terms.wrong + right * terms.gain))
     surprise = answers.weight * (terms.wrong_slope + right * terms.gain_slope)
-    return float(value), Parameters(by_class, tasks.gradient(surprise)).flat()
+    return value, Parameters(by_class, tasks.gradient(surprise)).flat()
 
 
 def _class_scores(class_weights: Floats, features: Rows) -> Floats:

@@ -78,6 +78,11 @@ class Answers:
         """The tasks on which an answer can be checked, against a second one or against gold."""
         return self.voices + (self.gold != NO_GOLD) >= 2
 
+    @property
+    def informative(self) -> Bools:
+        """The tasks that have an answer or gold."""
+        return (self.voices > 0) | (self.gold != NO_GOLD)
+
     def cells(self) -> tuple[Ints, Ints]:
         """The (worker, label) pairs that occur, as worker × classes + label, and each answer's."""
         pairs = self.worker.astype(np.int64)

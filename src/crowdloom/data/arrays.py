@@ -54,6 +54,12 @@ def log(values: Floats) -> Floats:
         return np.log(values)
 
 
+def unit_rows(rows: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)
+
+
 def evenly(count: int, share: float, first: int = 0) -> Bools:
     """Mark about `share` of `count` places, numbered from `first`.
 

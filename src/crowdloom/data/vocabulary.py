@@ -16,6 +16,17 @@ def as_text(values: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 
+def is_plain(column: pl.Series) -> bool:
+    """Whether each cell is one value that can be read as text."""
+    opaque = (pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
+    return not (column.dtype.is_nested() or isinstance(column.dtype, opaque))
+
+
+def fold(name: str) -> str:
+    """What the spellings of a column's name share."""
+    return name.strip().casefold()
+
+
 def join(columns: list[pl.Series]) -> pl.Series:
     """One column from several. They keep their type if they share it, and are text otherwise."""
     filled = [column for column in columns if len(column)] or columns[:1]

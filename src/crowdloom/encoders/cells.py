@@ -5,18 +5,17 @@ from collections.abc import Sequence
 import polars as pl
 
 from crowdloom.data.project import Content
-from crowdloom.data.vocabulary import as_text
+from crowdloom.data.vocabulary import as_text, fold, is_plain
 from crowdloom.errors import InputError, require
 from crowdloom.wording import quoted, some
 
 GAPS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
 _GAP = rf"(?i)^\s*({'|'.join(GAPS).replace('?', '[?]')})\s*$"
-OPAQUE = (pl.Object, pl.Binary, pl.Struct, pl.BaseExtension)
 
 
 def lacking(content: Content, names: Sequence[str]) -> list[str]:
     spelled = _spellings(content)
-    return [name for name in names if _fold(name) not in spelled]
+    return [name for name in names if fold(name) not in spelled]
 
 
 def require_columns(content: Content, names: Sequence[str]) -> None:
@@ -31,17 +30,13 @@ def columns_of(content: Content, names: Sequence[str]) -> list[pl.Series]:
     """The columns with these names, whatever their case or outer spaces."""
     exact = dict(zip(content.columns.columns, content.columns.get_columns(), strict=True))
     loose = _spellings(content)
-    return [exact[name if name in exact else loose[_fold(name)]] for name in names]
+    return [exact[name if name in exact else loose[fold(name)]] for name in names]
 
 
 def column_of(content: Content, name: str) -> pl.Series:
     """With nulls for NaN, which is how pandas reads an empty column of any kind."""
     (column,) = columns_of(content, [name])
     return column.fill_nan(None) if column.dtype.is_float() else column
-
-
-def is_plain(column: pl.Series) -> bool:
-    return not (column.dtype.is_nested() or isinstance(column.dtype, (*OPAQUE, pl.Duration)))
 
 
 def require_kind(content: Content, column: pl.Series, fits: bool, kind: str) -> None:
@@ -73,8 +68,4 @@ def cell_error(content: Content, name: str, index: int, cause: str) -> InputErro
 
 
 def _spellings(content: Content) -> dict[str, str]:
-    return {_fold(name): name for name in content.columns.columns}
-
-
-def _fold(name: str) -> str:
-    return name.strip().casefold()
+    return {fold(name): name for name in content.columns.columns}

@@ -9,8 +9,8 @@ import polars as pl
 from crowdloom.data.arrays import Bools, Floats
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
-from crowdloom.data.vocabulary import UNKNOWN, Vocabulary
-from crowdloom.encoders.cells import column_of, folded, is_plain, require_kind
+from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, is_plain
+from crowdloom.encoders.cells import column_of, folded, require_kind
 from crowdloom.encoders.numerals import number_blocks
 
 TAIL = 0.02  # of the values at each end, which have no say in a column's mean and spread

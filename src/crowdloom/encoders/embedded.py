@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from crowdloom.data.arrays import Floats
+from crowdloom.data.arrays import Floats, unit_rows
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
 from crowdloom.driver.progress import track
@@ -18,7 +18,7 @@ from crowdloom.encoders.cells import cell_error, text_cells
 from crowdloom.encoders.hub import full_name, version
 from crowdloom.encoders.image_model import UnreadableImageError, load_image_model
 from crowdloom.encoders.text_model import load_text_model
-from crowdloom.encoders.vectors import embedding_view, unit_rows
+from crowdloom.encoders.vectors import embedding_view
 from crowdloom.errors import InputError, require
 
 Medium = Literal["text", "images"]

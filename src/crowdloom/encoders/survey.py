@@ -5,7 +5,8 @@ from enum import Enum
 import polars as pl
 
 from crowdloom.data.project import Content
-from crowdloom.encoders.cells import OPAQUE, folded, without_gaps
+from crowdloom.data.vocabulary import fold, is_plain
+from crowdloom.encoders.cells import folded, without_gaps
 from crowdloom.encoders.columns import MOST_LEVELS
 from crowdloom.encoders.embedded import image_path, is_file
 from crowdloom.encoders.identifiers import text_repeats_id
@@ -50,13 +51,13 @@ def _kind(content: Content, column: pl.Series) -> Kind:
         return Kind.NUMBER
     if column.null_count() == len(column):
         return Kind.CONSTANT
-    if isinstance(kind, OPAQUE):
+    if isinstance(kind, pl.Object | pl.Binary | pl.Struct | pl.BaseExtension):
         return Kind.OTHER
     if is_list(column):
         return _list_kind(column)
     if isinstance(kind, pl.Date | pl.Datetime):
         return Kind.DATE
-    is_long_form = content.columns.width == 1 and column.name.strip().casefold() == "feature"
+    is_long_form = content.columns.width == 1 and fold(column.name) == "feature"
     if not is_long_form and (kind.is_numeric() or kind.is_temporal() or kind == pl.Boolean):
         return Kind.NUMBER
     found = _text_kind(content, column.cast(pl.String))
@@ -66,9 +67,9 @@ def _kind(content: Content, column: pl.Series) -> Kind:
 
 def _list_kind(column: pl.Series) -> Kind:
     lists = as_lists(_sample(column))
-    inner, lengths = lists.explode().dtype, lists.list.len()
-    if inner.is_nested() or isinstance(inner, (*OPAQUE, pl.Duration)):
+    if not is_plain(cells := lists.explode()):
         return Kind.OTHER
+    inner, lengths = cells.dtype, lists.list.len()
     if not lengths.sum() or lists.n_unique() == 1 == column.drop_nulls().n_unique():
         return Kind.CONSTANT
     # Whole numbers in lists of many lengths are the ids of features.

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from crowdloom.data.arrays import Floats, totals
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
-from crowdloom.data.vocabulary import UNKNOWN, Vocabulary
-from crowdloom.encoders.cells import column_of, folded, is_plain, require_kind, text_cells
+from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, is_plain
+from crowdloom.encoders.cells import column_of, folded, require_kind, text_cells
 from crowdloom.encoders.vectors import as_lists, is_list
 from crowdloom.encoders.words import STOP_WORDS, terms_of
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from crowdloom.data.arrays import Floats, Ints
+from crowdloom.data.arrays import Floats, Ints, unit_rows
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
 from crowdloom.encoders.cells import cell_error, column_of, require_kind, without_gaps
@@ -62,12 +62,6 @@ class Vectors:
 
 def embedding_view(name: str, values: Floats) -> View:
     return View(name, "embedding", values, np.asarray(values.any(axis=1)))
-
-
-def unit_rows(rows: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.where(lengths > 0, lengths, 1)
 
 
 def is_list(column: pl.Series) -> bool:

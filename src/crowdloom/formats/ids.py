@@ -40,10 +40,11 @@ def refuse_near_misses(table: Table, answered: Vocabulary) -> None:
         raise strangers.error(near[0], f"{cause}. Spell an id the same way in every table.")
 
 
-def no_match(table: Table, tasks: Vocabulary) -> InputError:
+def no_match(table: Table, answered: Vocabulary, role: str = "task") -> InputError:
+    verb = "has" if role == "task" else "gave"
     return InputError(
-        f"{table.name}: none of its tasks has an answer. Its ids look like "
-        f"{quoted(table.frame[0, 'task'])}, those of the answers like {quoted(tasks.values[0])}."
+        f"{table.name}: none of its {role}s {verb} an answer. Its ids look like "
+        f"{quoted(table.frame[0, role])}, those of the answers like {quoted(answered.values[0])}."
     )
 
 

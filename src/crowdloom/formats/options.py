@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from crowdloom.data.vocabulary import fold
 from crowdloom.errors import require
-from crowdloom.formats.table import fold
 from crowdloom.wording import quoted
 
 Repeats = Literal["share", "first", "last", "all"]

@@ -9,7 +9,7 @@ import polars as pl
 from crowdloom.data.answers import NO_GOLD, Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Content, Project
-from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text, join
+from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text, is_plain, join
 from crowdloom.errors import InputError, require
 from crowdloom.formats.ids import lookalike_notes, no_match, refuse_near_misses
 from crowdloom.formats.labels import (
@@ -20,7 +20,7 @@ from crowdloom.formats.labels import (
     with_labels,
 )
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.reading import OPAQUE, TableLike, read_table, with_roles
+from crowdloom.formats.reading import TableLike, read_table, with_roles
 from crowdloom.formats.table import Table, is_blank, matching
 from crowdloom.formats.workers import read_groups
 from crowdloom.wording import counted, quoted, some
@@ -106,7 +106,7 @@ def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
     keys = {name: label_key(name, options.exact_labels) for name in labels.unique()}
     pairs = pl.DataFrame({"task": table.frame["task"], "key": labels.replace_strict(keys)})
     table = table.where(pairs.select(pl.struct(pl.all()).is_first_distinct()).to_series())
-    if clash := _first_repeat(table):
+    if clash := table.first_repeat("task"):
         first, second = clash
         raise table.error(
             second,
@@ -157,7 +157,7 @@ def _one_row_each(table: Table) -> Table:
     if found := matching(table.frame.columns, ["feature"]):
         table = _features_as_lists(table, table.frame[:, found[0]])
     table = table.where(table.frame.hash_rows().is_first_distinct())
-    if clash := _first_repeat(table):
+    if clash := table.first_repeat("task"):
         first, second = clash
         task = quoted(table.frame[second, "task"])
         raise table.error(second, f"task {task} has other content in row {table.rows[first]}")
@@ -169,7 +169,7 @@ def _features_as_lists(table: Table, features: pl.Series) -> Table:
     others = table.frame.drop("task", features.name)
     if not all(is_blank(column).all() for column in others):
         return table
-    if features.dtype.is_nested() or isinstance(features.dtype, OPAQUE):
+    if not is_plain(features):
         return table
     long = table.frame.select("task", feature=as_text(features), row=table.rows)
     lists = long.group_by("task", maintain_order=True).agg("feature", pl.col("row").first())
@@ -213,13 +213,6 @@ def _coded(tables: list[Table], role: str) -> tuple[Vocabulary, Ints]:
     column = join([table.frame[role] for table in tables])
     vocabulary = Vocabulary.of(column)
     return vocabulary, vocabulary.codes(column)
-
-
-def _first_repeat(table: Table) -> tuple[int, int] | None:
-    """The rows where a task first appears for a second time, and appeared before."""
-    tasks = table.frame["task"]
-    again = (~tasks.is_first_distinct()).arg_true()
-    return ((tasks == tasks[again[0]]).arg_true()[0], again[0]) if len(again) else None
 
 
 def _overlap(described: Table, answered: Vocabulary) -> list[str]:

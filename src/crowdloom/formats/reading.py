@@ -9,20 +9,19 @@ from typing import Any
 
 import polars as pl
 
-from crowdloom.data.vocabulary import as_text
+from crowdloom.data.vocabulary import as_text, fold
 from crowdloom.errors import InputError, require
 from crowdloom.formats.delimited import read_delimited
 from crowdloom.formats.formulas import unguard
 from crowdloom.formats.frames import to_polars
 from crowdloom.formats.json_lines import read_json_lines
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.table import Table, Wanted, fold, is_blank, locate
+from crowdloom.formats.table import Table, Wanted, is_blank, locate
 
 # A path, a pandas frame or a polars frame.
 TableLike = Any
 
 LARGEST_FILE = 8 << 30
-OPAQUE = (pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
 UNSUPPORTED = {".xlsx", ".xls", ".ods", ".gz", ".zip"}
 
 
@@ -85,10 +84,7 @@ def _read_file(path: Path, wanted: Wanted, likely: Sequence[str], raw_csv: bool)
 
 def _plain(table: Table, role: str) -> pl.Series:
     column = table.frame[role]
-    require(
-        not (column.dtype.is_nested() or isinstance(column.dtype, OPAQUE)),
-        f"{table.name}: each {role} must be one value, but the column holds {column.dtype}",
-    )
+    table.require_plain(column, role)
     if column.dtype.is_float() and role != "label":
         cause = f"the {role} id is too long for a column of decimal numbers, and has lost digits"
         table.refuse((column.abs() > 2**53) & column.is_finite(), cause)

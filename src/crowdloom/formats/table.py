@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from crowdloom.errors import InputError
+from crowdloom.data.vocabulary import fold, is_plain
+from crowdloom.errors import InputError, require
 from crowdloom.wording import quoted, some
 
 # For each role, such as "task", the names that its column may have, the preferred one first.
@@ -47,6 +48,18 @@ class Table:
         if bad.any():
             raise self.error(bad.arg_true()[0], cause)
 
+    def require_plain(self, column: pl.Series, role: str) -> None:
+        require(
+            is_plain(column),
+            f"{self.name}: each {role} must be one value, but the column holds {column.dtype}",
+        )
+
+    def first_repeat(self, role: str) -> tuple[int, int] | None:
+        """For the first id that appears a second time, its first row and its second."""
+        ids = self.frame[role]
+        again = (~ids.is_first_distinct()).arg_true()
+        return ((ids == ids[again[0]]).arg_true()[0], again[0]) if len(again) else None
+
 
 def matching(header: Sequence[str], names: Sequence[str]) -> list[int]:
     """The columns with the first name that is present, whatever their case or outer spaces."""
@@ -56,10 +69,6 @@ def matching(header: Sequence[str], names: Sequence[str]) -> list[int]:
         if loose:
             return exact or loose
     return []
-
-
-def fold(name: str) -> str:
-    return name.strip().casefold()
 
 
 def locate(source: str, header: Sequence[str], wanted: Wanted) -> dict[str, int]:

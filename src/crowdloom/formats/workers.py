@@ -8,9 +8,10 @@ import polars as pl
 from crowdloom.data.arrays import Ints
 from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text
 from crowdloom.errors import require
+from crowdloom.formats.ids import no_match
 from crowdloom.formats.labels import label_key
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.reading import OPAQUE, TableLike, read_table
+from crowdloom.formats.reading import TableLike, read_table
 from crowdloom.formats.table import Table, is_blank, locate, matching
 from crowdloom.wording import counted, quoted, some
 
@@ -22,12 +23,8 @@ def read_groups(
 ) -> tuple[Ints, list[str]]:
     """The group number of each worker code, or NO_GROUP, and notes for the summary."""
     table = _read_workers(source, options)
-    require(
-        bool((workers.codes(table.frame["worker"]) != UNKNOWN).any()),
-        f"{table.name}: none of its workers gave an answer. Its ids look like "
-        f"{quoted(table.frame[0, 'worker'])}, those of the answers like "
-        f"{quoted(workers.values[0])}.",
-    )
+    if (workers.codes(table.frame["worker"]) == UNKNOWN).all():
+        raise no_match(table, workers, "worker")
     groups = np.full(len(workers), NO_GROUP)
     members = _members(table)
     if members.frame.is_empty():
@@ -57,10 +54,7 @@ def _read_workers(source: TableLike, options: TableOptions) -> Table:
     columns = {"group": pl.repeat(None, len(table.frame), dtype=pl.String, eager=True)}
     for role, place in locate(table.name, table.frame.columns, wanted).items():
         column = table.frame[:, place]
-        require(
-            not (column.dtype.is_nested() or isinstance(column.dtype, OPAQUE)),
-            f"{table.name}: each {role} must be one value, but the column holds {column.dtype}",
-        )
+        table.require_plain(column, role)
         columns[role] = as_text(column.fill_nan(None) if column.dtype.is_float() else column)
     table = replace(table, frame=pl.DataFrame(columns))
     nameless = is_blank(table.frame["worker"])
@@ -78,13 +72,12 @@ def _members(table: Table) -> Table:
     keys = {name: label_key(name, exact=False) for name in names.unique()}
     table = table.with_column(names.replace(keys).rename("key"))
     table = table.where(table.frame.select(pl.struct("worker", "key").is_first_distinct())[:, 0])
-    ids = table.frame["worker"]
-    if len(again := (~ids.is_first_distinct()).arg_true()):
-        second = again[0]
-        first = (ids == ids[second]).arg_true()[0]
+    if clash := table.first_repeat("worker"):
+        first, second = clash
+        worker = quoted(table.frame[second, "worker"])
         raise table.error(
             second,
-            f"worker {quoted(ids[second])} is in group {quoted(table.frame[second, 'group'])} "
+            f"worker {worker} is in group {quoted(table.frame[second, 'group'])} "
             f"here, but in {quoted(table.frame[first, 'group'])} in row {table.rows[first]}",
         )
     return table

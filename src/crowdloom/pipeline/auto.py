@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from crowdloom.consensus.auto.model import Auto, Knowledge
 from crowdloom.consensus.content.prior import Prior
 from crowdloom.consensus.fit import placed
-from crowdloom.data.answers import NO_GOLD, Answers
+from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
 from crowdloom.data.vocabulary import as_text
@@ -69,7 +69,7 @@ def _with_unanswered(
     probabilities: csr_array, answers: Answers, tasks: Ints, evidence: Evidence, prior: Prior
 ) -> csr_array:
     """Tasks with content and no answers get just what `predict` would give them."""
-    rows = np.flatnonzero(((answers.voices == 0) & (answers.gold == NO_GOLD))[tasks])
+    rows = np.flatnonzero(~answers.informative[tasks])
     if not len(rows):
         return probabilities
     rows = rows[np.argsort(tasks[rows])]

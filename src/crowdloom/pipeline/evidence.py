@@ -8,7 +8,7 @@ import numpy as np
 from crowdloom.consensus.content.panel import Panel
 from crowdloom.consensus.content.prior import Prior, Readout
 from crowdloom.consensus.content.witnesses import Ridge, source_witnesses, witnesses_of
-from crowdloom.data.answers import NO_GOLD, Answers
+from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Ints, evenly
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
@@ -40,7 +40,7 @@ class Evidence:
     ) -> "Evidence":
         """`tasks` has the code of each row of the views."""
         encoder, own = encoded
-        rows = np.flatnonzero(((answers.voices > 0) | (answers.gold != NO_GOLD))[tasks])
+        rows = np.flatnonzero(answers.informative[tasks])
         rows = rows[np.argsort(tasks[rows])]
         taught = [view.rows(rows) for view in own]
         parties = [[w for number, view in enumerate(taught) for w in witnesses_of(number, view)]]

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from crowdloom.consensus.content.prior import Prior, Readout
 from crowdloom.consensus.fit import as_rows
-from crowdloom.data.arrays import Bools, Floats, Ints
+from crowdloom.data.arrays import Bools, Floats, Ints, softmax, unit_rows
 from crowdloom.data.project import Content
 from crowdloom.data.views import View, ViewKind
 from crowdloom.data.vocabulary import UNKNOWN
@@ -54,8 +54,8 @@ class Borrowed:
             lent = [_view("embedding", places(self.model.axes, own, rows), known)]
         lent.append(_view("columns", scores - scores.mean(axis=1, keepdims=True), known))
         if (self.classes != UNKNOWN).all():
-            odds = np.exp(scores[:, self.classes] - scores[:, self.classes].max(1, keepdims=True))
-            lent.append(_view("probabilities", odds / odds.sum(axis=1, keepdims=True), known))
+            chances, _ = softmax(scores[:, self.classes].T)
+            lent.append(_view("probabilities", chances.T, known))
         return lent
 
 
@@ -71,7 +71,7 @@ def predict(model: ContentModel | CodeModel, content: Content) -> csr_array:
 def places(axes: Sequence[Readout], views: Sequence[View], rows: Ints) -> Floats:
     """Rows × axes. Directions count, not lengths, so that short texts do not crowd the middle."""
     spread = np.vstack([np.zeros((0, len(rows))), *(part.scores(views, rows) for part in axes)]).T
-    return spread / np.linalg.norm(spread, axis=1, keepdims=True).clip(1e-12)
+    return unit_rows(spread)
 
 
 def _view(kind: ViewKind, values: Floats, known: Bools) -> View:

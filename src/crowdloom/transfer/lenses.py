@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from crowdloom.data.arrays import Floats, evenly
+from crowdloom.data.arrays import Floats, evenly, unit_rows
 from crowdloom.data.sparsity import Rows
 from crowdloom.transfer.spectrum import Spectrum
 
@@ -67,8 +67,7 @@ class SourceAxes:
         return cls(axes, target.mean(axis=0) @ axes)
 
     def features(self, values: Rows) -> Floats:
-        places = values @ self.axes - self.centre
-        return places / np.linalg.norm(places, axis=1, keepdims=True).clip(1e-12)
+        return unit_rows(values @ self.axes - self.centre)
 
 
 @dataclass(frozen=True, eq=False)

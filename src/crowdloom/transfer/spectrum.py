@@ -33,15 +33,11 @@ class Spectrum:
             rows = rows.toarray()
         if isinstance(rows, csr_array) or rows.shape[1] > min(len(rows), WHOLE):
             span = _span(rows, mean, wanted)
-            inner = cls._whole(rows @ span - mean @ span)
-            return cls(mean, span @ inner.axes, inner.places, inner.energy)
-        inner = cls._whole(rows - mean)
-        return cls(mean, inner.axes, inner.places, inner.energy)
-
-    @classmethod
-    def _whole(cls, centred: Floats) -> "Spectrum":
+            centred = rows @ span - mean @ span
+        else:
+            span, centred = None, rows - mean
         axes, energy = _whitening(centred.T @ centred)
-        return cls(np.zeros(centred.shape[1], np.float32), axes, centred @ axes, energy)
+        return cls(mean, axes if span is None else span @ axes, centred @ axes, energy)
 
 
 def _whitening(gram: Floats) -> tuple[Floats, Floats]:

@@ -76,9 +76,9 @@ class Blend:
         doubt = self.doubt * ((self.accuracy - chance) / (1 - chance)) ** 2
         return 1 + totals(answers.task, answers.weight * doubt[answers.worker], answers.n_tasks)
 
-    def beliefs(self, sheet: Sheet) -> Floats:
+    def beliefs(self, sheet: Sheet, discount: Floats) -> Floats:
         """Slots × tasks, from the answers alone."""
-        beliefs, discount = np.zeros(sheet.start.shape), self.discount(sheet.answers)
+        beliefs = np.zeros(sheet.start.shape)
         for weight, reading in self.readings:
             beliefs += weight * softmax(reading.class_scores(sheet) / discount)[0]
         return self.ceiling.apply(sheet, beliefs)

@@ -32,7 +32,8 @@ class Verdict:
         """
 
         def judge(sheet: Sheet) -> tuple[csr_array, Floats, Floats]:
-            beliefs, discount = blend.beliefs(sheet), blend.discount(sheet.answers)
+            discount = blend.discount(sheet.answers)
+            beliefs = blend.beliefs(sheet, discount)
             if sheet.leaning is not None:
                 scores = log(beliefs) * discount + voice * sheet.leaning
                 discount += blend.doubt * voice * strength * (np.ptp(sheet.leaning, axis=0) > 1e-9)
