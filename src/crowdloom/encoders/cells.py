@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from crowdloom.data.numerals import without_gaps
 from crowdloom.data.project import Content
 from crowdloom.data.vocabulary import as_text, fold, is_plain
 from crowdloom.errors import InputError, require
 from crowdloom.wording import quoted, some
-
-GAPS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
-_GAP = rf"(?i)^\s*({'|'.join(GAPS).replace('?', '[?]')})\s*$"
 
 
 def lacking(content: Content, names: Sequence[str]) -> list[str]:
@@ -51,10 +49,6 @@ def text_cells(content: Content, name: str, kind: str) -> pl.Series:
     column = column_of(content, name)
     require_kind(content, column, is_plain(column) and not column.dtype.is_float(), kind)
     return without_gaps(as_text(column))
-
-
-def without_gaps(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().set(text.str.contains(_GAP).fill_null(False), None)
 
 
 def folded(column: pl.Series) -> pl.Series:

@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 
 from crowdloom.data.arrays import Floats
+from crowdloom.data.dates import parse_days
+from crowdloom.data.numerals import parse_numbers, without_gaps
 from crowdloom.data.project import Content
-from crowdloom.encoders.cells import cell_error, columns_of, require_kind, without_gaps
+from crowdloom.encoders.cells import cell_error, columns_of, require_kind
 from crowdloom.wording import quoted
 
 BLOCK_CELLS = 1 << 16  # a block and its temporaries stay in the processor's cache
@@ -15,7 +17,6 @@ FEWEST_COLUMNS = 8  # or writing a block into rows would touch memory one number
 DATE = r"^\d{4}[-/]\d\d[-/]\d\d([ tT]\d\d:\d\d[\d:.+\-zZ ]*(?i:utc)?)?$"
 _DIGITS = r"((\d+|\d{1,3}([.,\s]\d{3})+)([.,]\d+|\.)?|[.,]\d+)"
 NUMBER = rf"(?i)^([$€£]?[+-]?[$€£]?{_DIGITS}(e[+-]?\d+)?\s?[%$€£]?|true|false)$"
-_SECONDS_A_DAY = 86_400
 
 
 def number_blocks(content: Content, names: Sequence[str]) -> Iterator[tuple[slice, Floats]]:
@@ -55,34 +56,13 @@ def _parsed(content: Content, column: pl.Series) -> pl.Series:
         return numbers
     cells = without_gaps(column).str.to_lowercase()
     if (dated := cells.str.contains(DATE)).sum() > cells.count() / 2:
-        numbers = _days(cells).set(~dated.fill_null(True), None)
+        numbers = parse_days(cells, "ymd").set(~dated.fill_null(True), None)
     else:
         text = cells.str.replace_all(r"\s?[%$€£]", "").replace({"true": "1", "false": "0"})
-        numbers = _with_points(text, content.decimal_comma).cast(pl.Float64, strict=False)
+        numbers = parse_numbers(text, content.decimal_comma)
     if (strays := numbers.is_null() & cells.is_not_null()).any():
         raise _stray(content, column, strays.arg_true()[0], bool(dated.any()))
     return numbers
-
-
-def _with_points(text: pl.Series, decimal_comma: bool) -> pl.Series:
-    """Without thousands marks. A comma that may be either mark stays, and is then reported."""
-    text = text.str.replace_all(r"\s(\d{3})", "$1")
-    group, point = (".", ",") if decimal_comma else (",", ".")
-    marked = text.filter(text.str.contains(group, literal=True))
-    grouped = marked.str.contains(rf"^[+-]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{point}]\d+)?$")
-    if grouped.all() and (decimal_comma or marked.str.contains(r",\d{3}[.,]").any()):
-        text = text.str.replace_all(group, "", literal=True)
-    return text.str.replace(point, ".", literal=True)
-
-
-def _days(cells: pl.Series) -> pl.Series:
-    """Days since 1970, by the clock as written: a time zone is ignored."""
-    dates = cells.str.slice(0, 10).str.replace_all("/", "-")
-    days = dates.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
-    for start, seconds in ((11, 3600), (14, 60), (17, 1)):
-        count = cells.str.slice(start, 2).cast(pl.Float64, strict=False).fill_null(0)
-        days += count * (seconds / _SECONDS_A_DAY)
-    return days
 
 
 def _stray(content: Content, column: pl.Series, index: int, dates: bool = False) -> Exception:

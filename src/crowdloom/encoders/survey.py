@@ -4,9 +4,10 @@ from enum import Enum
 
 import polars as pl
 
+from crowdloom.data.numerals import without_gaps
 from crowdloom.data.project import Content
 from crowdloom.data.vocabulary import fold, is_plain
-from crowdloom.encoders.cells import folded, without_gaps
+from crowdloom.encoders.cells import folded
 from crowdloom.encoders.columns import MOST_LEVELS
 from crowdloom.encoders.embedded import image_path, is_file
 from crowdloom.encoders.identifiers import text_repeats_id

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from crowdloom.data.arrays import Floats, Ints, unit_rows
+from crowdloom.data.numerals import without_gaps
 from crowdloom.data.project import Content
 from crowdloom.data.views import View
-from crowdloom.encoders.cells import cell_error, column_of, require_kind, without_gaps
+from crowdloom.encoders.cells import cell_error, column_of, require_kind
 from crowdloom.wording import counted
 
 VECTOR = r"(?i)^[\[(]\s*([+-]?(\.?\d|nan)[\d.e+\-]*[,;\s]*)+[\])]$"
