@@ -58,6 +58,18 @@ Tau = Annotated[
 TaskColumn = Annotated[str, Option(metavar="NAME", help="The column of task ids.")]
 WorkerColumn = Annotated[str, Option(metavar="NAME", help="The column of worker ids.")]
 LabelColumn = Annotated[str, Option(metavar="NAME", help="The column of labels.")]
+CountColumn = Annotated[
+    str | None, Option(metavar="NAME", help='A history\'s column of counts; "" for none.')
+]
+PlaceColumn = Annotated[
+    str | None, Option(metavar="NAME", help='A history\'s column of places; "" for none.')
+]
+DateColumn = Annotated[
+    str | None, Option(metavar="NAME", help='A history\'s column of dates; "" for none.')
+]
+DateOrder = Annotated[
+    str | None, Option(metavar="ORDER", help="How to read a date like 01/02/03: dmy, mdy or ymd.")
+]
 Classes = Annotated[
     str | None,
     Option(
@@ -123,4 +135,4 @@ def input_files(context: Context) -> list[Path]:
 
 
 def _given(context: Context, names: list[str]) -> dict[str, Any]:
-    return {name: context.params[name] for name in names if context.params[name] is not None}
+    return {name: context.params[name] for name in names if context.params.get(name) is not None}

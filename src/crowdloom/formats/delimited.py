@@ -28,14 +28,17 @@ class _Header(NamedTuple):
     line: int
 
 
-def read_delimited(name: str, data: bytes, wanted: Wanted, likely: Sequence[str] = ()) -> Table:
+def read_delimited(
+    name: str, data: bytes, wanted: Wanted, likely: Sequence[str], optional: Wanted
+) -> Table:
     """The header is the first row that names the wanted or likely columns, with any separator."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:1000]:
         raise InputError(f"{name}: this is not UTF-8 text. Save it as CSV UTF-8.")
     head = data[:HEAD_BYTES].decode(errors="replace")
     sought = [*wanted.values(), *([column] for column in likely)]
     header = max(_headers(head, sought), key=lambda row: (row.found, len(row.names) > 1, -row.row))
-    places = locate(name, header.names, wanted)
+    present = {role: names for role, names in optional.items() if matching(header.names, names)}
+    places = locate(name, header.names, {**wanted, **present})
     try:
         frame = pl.read_csv(
             data,
@@ -49,7 +52,7 @@ def read_delimited(name: str, data: bytes, wanted: Wanted, likely: Sequence[str]
     if len(header.names) > 1 and all(name.startswith(" ") for name in header.names[1:]):
         frame = frame.with_columns(pl.nth(range(1, frame.width)).str.strip_prefix(" "))
     table = Table.of(name, frame, first_row=header.row + 1)
-    if "label" in places and b'"' in data:
+    if len(places) > 1 and b'"' in data:
         _refuse_swallowed_rows(table, header.separator, places)
     if len(frame) and not data.endswith((b"\n", b"\r")):
         _refuse_short_ending(table, data, header)

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from crowdloom.data.dates import DateOrder
 from crowdloom.data.vocabulary import fold
 from crowdloom.errors import require
 from crowdloom.wording import quoted
 
 Repeats = Literal["share", "first", "last", "all"]
+_ANSWERS = ("task", "worker", "label")
+_HISTORY = ("count", "place", "date")
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """The reading rules that `aggregate` and `evaluate` take as keywords.
+    """The reading rules that the public functions take as keywords.
 
     task_column, worker_column, label_column: what the three columns are called.
     classes: every allowed label, in order; it may hold ones that nobody voted for.
@@ -22,6 +25,8 @@ class TableOptions:
     exact_labels: keep apart spellings that differ in case, outer spaces or 1.0 for 1.
     repeats: a worker's answers on one task "share" a voice; or the "first", "last" or "all" count.
     raw_csv: neither strip nor add the apostrophe that keeps a cell from running as a formula.
+    count_column, place_column, date_column: a history's optional columns; "" for none.
+    date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/03.
     """
 
     task_column: str = "task"
@@ -33,6 +38,10 @@ class TableOptions:
     exact_labels: bool = False
     repeats: Repeats = "share"
     raw_csv: bool = False
+    count_column: str | None = None
+    place_column: str | None = None
+    date_column: str | None = None
+    date_order: DateOrder | None = None
 
     def __post_init__(self) -> None:
         choices = get_args(Repeats)
@@ -41,8 +50,17 @@ class TableOptions:
             f"repeats must be one of {', '.join(choices)}, not {quoted(self.repeats)}",
         )
         require(
-            len({fold(name) for name in self._columns.values()}) == 3,
+            self.date_order in (None, *get_args(DateOrder)),
+            f"date_order must be dmy, mdy or ymd, not {quoted(self.date_order)}",
+        )
+        names = [fold(name) for name in self.columns.values()]
+        require(
+            len(set(names[:3])) == 3,
             "the task, worker and label columns must be three different columns",
+        )
+        require(
+            all(names.count(name) == 1 for name in names if name),
+            "the count, place and date columns must each be a column of its own",
         )
         require(
             not any(isinstance(given, str | int | float) for given in (self.classes, self.missing)),
@@ -50,13 +68,14 @@ class TableOptions:
         )
 
     @property
-    def _columns(self) -> dict[str, str]:
-        # A pandas frame's columns may be numbered.
-        return {role: str(getattr(self, f"{role}_column")) for role in ("task", "worker", "label")}
+    def columns(self) -> dict[str, str]:
+        """The name of each role's column, where it has one. A pandas frame's may be numbers."""
+        names = {role: getattr(self, f"{role}_column") for role in (*_ANSWERS, *_HISTORY)}
+        return {role: str(name) for role, name in names.items() if name is not None}
 
     def names(self, *roles: str) -> dict[str, tuple[str, ...]]:
         """The names that each column may have: the caller's first, then the standard one."""
-        given = self._columns
-        if set(roles) == set(given):  # the answers themselves
+        given = self.columns
+        if set(roles) == set(_ANSWERS):  # the answers themselves
             return {role: (given[role],) for role in roles}
         return {role: tuple(dict.fromkeys([given[role], role])) for role in roles}

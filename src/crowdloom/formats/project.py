@@ -35,9 +35,21 @@ def read_project(
     workers: TableLike | None = None,
 ) -> Project:
     require(len(answers) > 0, "no answers table was given")
-    require(tasks is not None or not sources, "a source needs the project's own tasks table too")
     read = [read_table(source, "answers", options, "task", "worker", "label") for source in answers]
-    _refuse_several_questions(read)
+    return project_of(read, options, tasks, sources, gold, workers)
+
+
+def project_of(
+    read: Sequence[Table],
+    options: TableOptions,
+    tasks: TableLike | None = None,
+    sources: Sequence[TableLike] = (),
+    gold: TableLike | None = None,
+    workers: TableLike | None = None,
+) -> Project:
+    """From tables that have been read, each with the columns task, worker and label."""
+    require(tasks is not None or not sources, "a source needs the project's own tasks table too")
+    refuse_several_questions(read)
     tables = [_answer_rows(table, options) for table in read]
     n_rows = sum(len(table.frame) for table in tables)
     require(n_rows > 0, f"{read[0].name}: no answers: no row below the header has a label")
@@ -95,6 +107,12 @@ def read_project(
     )
 
 
+def answer_codes(project: Project, table: Table, options: TableOptions) -> tuple[Ints, Ints]:
+    """The task code and the class of each row of one of the project's tables, all labelled."""
+    tasks = project.tasks.codes(table.frame["task"])
+    return tasks, coded_labels(table, project.classes, options.exact_labels)
+
+
 def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
     """A gold or truth table, with one row for each task that has a label."""
     table = with_labels(
@@ -145,7 +163,7 @@ def _source(source: TableLike, what: str, columns: list[str], options: TableOpti
     table = read_table(source, what, options, likely=columns[:3])
     require(len(table.frame) > 0, f"{table.name}: no rows below the header")
     if matching(table.frame.columns, options.names("task")["task"]):
-        table = _one_row_each(with_roles(table, options, "task"))
+        table = _one_row_each(with_roles(table, options.names("task")))
     return content_of(table)
 
 
@@ -183,7 +201,7 @@ def _answer_rows(table: Table, options: TableOptions) -> Table:
     return replace(table, frame=table.frame.select("task", "worker", "label"))
 
 
-def _refuse_several_questions(tables: list[Table]) -> None:
+def refuse_several_questions(tables: Sequence[Table]) -> None:
     """Some exports repeat each task's own wording in a question column, which is harmless."""
     found = [
         pl.DataFrame({"task": as_text(table.frame["task"]), "question": as_text(question)})

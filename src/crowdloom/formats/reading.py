@@ -23,6 +23,9 @@ TableLike = Any
 
 LARGEST_FILE = 8 << 30
 UNSUPPORTED = {".xlsx", ".xls", ".ods", ".gz", ".zip"}
+PARQUET = {".parquet", ".pq"}
+JSON_LINES = {".jsonl", ".ndjson", ".json"}
+ENDINGS = {".csv", ".tsv", ".txt"} | PARQUET | JSON_LINES | UNSUPPORTED
 
 
 def read_table(
@@ -34,17 +37,27 @@ def read_table(
     Empty rows, and headers repeated where files were pasted together, are dropped.
     """
     wanted = options.names(*roles)
-    if isinstance(source, str | os.PathLike):
-        table = _read_file(Path(source), wanted, likely, options.raw_csv)
-        table = replace(table, folder=Path(source).parent)
-    else:
-        table = Table.of(what, to_polars(source, what))
-    return with_roles(table, options, *roles)
+    return with_roles(open_table(source, what, options, wanted, likely), wanted)
 
 
-def with_roles(table: Table, options: TableOptions, *roles: str) -> Table:
+def open_table(
+    source: TableLike,
+    what: str,
+    options: TableOptions,
+    wanted: Wanted,
+    likely: Sequence[str] = (),
+    optional: Wanted | None = None,
+) -> Table:
+    """The table under its own header. A file's `optional` columns are checked if it has them."""
+    if not isinstance(source, str | os.PathLike):
+        return Table.of(what, to_polars(source, what))
+    table = _read_file(Path(source), wanted, likely, optional or {}, options.raw_csv)
+    return replace(table, folder=Path(source).parent)
+
+
+def with_roles(table: Table, wanted: Wanted) -> Table:
     """Give each role's column its standard name, and drop the rows that are no data."""
-    header, wanted = table.frame.columns, options.names(*roles)
+    header, roles = table.frame.columns, tuple(wanted)
     names = {header[place]: role for role, place in locate(table.name, header, wanted).items()}
     shadowed = [column for column in header if column in roles and column not in names]
     table = replace(table, frame=table.frame.drop(shadowed).rename(names))
@@ -56,7 +69,9 @@ def with_roles(table: Table, options: TableOptions, *roles: str) -> Table:
     return _without_empty_rows(table, roles)
 
 
-def _read_file(path: Path, wanted: Wanted, likely: Sequence[str], raw_csv: bool) -> Table:
+def _read_file(
+    path: Path, wanted: Wanted, likely: Sequence[str], optional: Wanted, raw_csv: bool
+) -> Table:
     name, ending = str(path), path.suffix.lower()
     require(
         ending not in UNSUPPORTED,
@@ -70,22 +85,22 @@ def _read_file(path: Path, wanted: Wanted, likely: Sequence[str], raw_csv: bool)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     require(bool(data.lstrip()), f"{name}: the file is empty")
-    if ending in {".parquet", ".pq"}:
+    if ending in PARQUET:
         try:
             return Table.of(name, pl.read_parquet(data))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             raise InputError(f"{name}: not a whole Parquet file; it may be cut off") from None
     data = data.replace(b"\n" + BOM_UTF8, b"\n")  # left where files were joined
-    if ending in {".jsonl", ".ndjson", ".json"}:
+    if ending in JSON_LINES:
         return read_json_lines(name, data)
-    table = read_delimited(name, data, wanted, likely)
+    table = read_delimited(name, data, wanted, likely, optional)
     return table if raw_csv else replace(table, frame=pl.DataFrame(map(unguard, table.frame)))
 
 
 def _plain(table: Table, role: str) -> pl.Series:
     column = table.frame[role]
     table.require_plain(column, role)
-    if column.dtype.is_float() and role != "label":
+    if column.dtype.is_float() and role in ("task", "worker"):
         cause = f"the {role} id is too long for a column of decimal numbers, and has lost digits"
         table.refuse((column.abs() > 2**53) & column.is_finite(), cause)
     return as_text(column) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
@@ -95,7 +110,8 @@ def _without_headers(table: Table, header: list[str], names: dict[str, str]) -> 
     """Drop repeats of the header. `names` has the column name of each role."""
     if any(table.frame[role].dtype != pl.String for role in names):
         return table
-    if not table.frame["task"].is_in([*header, *map(fold, header), *map(str.title, header)]).any():
+    first = table.frame[next(iter(names))]
+    if not first.is_in([*header, *map(fold, header), *map(str.title, header)]).any():
         return table
     cells = table.frame.select(pl.col(names).str.strip_chars().str.to_lowercase())
     same, any_order = cells.select(
@@ -108,7 +124,7 @@ def _without_headers(table: Table, header: list[str], names: dict[str, str]) -> 
 
 
 def _without_empty_rows(table: Table, roles: tuple[str, ...]) -> Table:
-    if not is_blank(table.frame["task"]).any():
+    if not is_blank(table.frame[roles[0]]).any():
         return table
     # A row of a tasks table is empty only if its content is too.
     columns = roles if len(roles) > 1 else table.frame.columns

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from crowdloom.data.vocabulary import fold, is_plain
+from crowdloom.data.vocabulary import as_text, fold, is_plain
 from crowdloom.errors import InputError, require
 from crowdloom.wording import quoted, some
 
@@ -19,6 +19,7 @@ class Table:
     """`rows` numbers the rows as the user's own editor or spreadsheet does.
 
     Paths in the cells start from `folder`. With `decimal_comma`, 1,234 is a little over 1.
+    `notes` are sentences for the summary, on how it was read.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Table:
     rows: pl.Series
     folder: Path = Path()
     decimal_comma: bool = False
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, name: str, frame: pl.DataFrame, first_row: int = 1) -> "Table":
@@ -39,6 +41,9 @@ class Table:
 
     def with_column(self, values: pl.Series) -> "Table":
         return replace(self, frame=self.frame.with_columns(values))
+
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=(*self.notes, f"{self.name}: {note}"))
 
     def error(self, index: int, cause: str) -> InputError:
         return InputError(f"{self.name}, row {self.rows[index]}: {cause}")
@@ -73,13 +78,15 @@ def matching(header: Sequence[str], names: Sequence[str]) -> list[int]:
 
 def locate(source: str, header: Sequence[str], wanted: Wanted) -> dict[str, int]:
     """The position of each role's column."""
-    places = {}
+    places: dict[str, int] = {}
     for role, names in wanted.items():
         found = matching(header, names)
         if not found:
+            bare = f" If the file has no header, add the line: {','.join(wanted)}"
             raise InputError(
                 f"{source}: no column {quoted(names[0])}; its columns are {some(header)}. "
                 f"Name the {role} column with --{role}-column."
+                + (bare if not places and len(header) == len(wanted) else "")
             )
         if len(found) > 1:
             raise InputError(f"{source}: {len(found)} columns are called {quoted(names[0])}")
@@ -98,3 +105,9 @@ def is_blank(values: pl.Series) -> pl.Series:
             return values.is_null()
         return (values.str.strip_chars_start().str.len_bytes() == 0).fill_null(True)
     return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
+
+
+def without_blanks(values: pl.Series) -> pl.Series:
+    """As text, with null for each blank."""
+    blank = is_blank(values)
+    return as_text(values).set(blank, None) if blank.any() else as_text(values)

@@ -1,0 +1,111 @@
+"""A history of who did what: counts, raw observations, or answers."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from crowdloom.data.numerals import in_thousands, parse_numbers
+from crowdloom.data.vocabulary import Vocabulary, as_text
+from crowdloom.errors import InputError, require
+from crowdloom.formats.dates import read_days
+from crowdloom.formats.ids import lookalike_notes
+from crowdloom.formats.labels import with_labels
+from crowdloom.formats.options import TableOptions
+from crowdloom.formats.project import refuse_several_questions
+from crowdloom.formats.reading import TableLike
+from crowdloom.formats.roles import read_roles
+from crowdloom.formats.table import Table, is_blank, without_blanks
+from crowdloom.wording import counted, quoted
+
+LARGEST_COUNT = 1e15  # so that weighted sums of squares stay finite in single precision
+_OPTIONAL = ("count", "place", "date", "label")
+_COLUMNS = ("worker", "task", "count", "place", "day", "label")
+
+
+def read_history(
+    source: TableLike, what: str, options: TableOptions, need_dates: bool = False
+) -> Table:
+    """The columns worker, task and count; then place, day and label, if the table has them.
+
+    Dates that cannot be read are left out with a note, unless they are needed or the options
+    speak of them.
+    """
+    table = read_roles(source, what, options, ("worker", "task"), _OPTIONAL)
+    given = options.columns
+    for role in _OPTIONAL:
+        # A label column is always named, if only by default.
+        if role not in table.frame and given.get(role) not in (None, "", "label"):
+            cause = f"no column {quoted(given[role])}, which --{role}-column names"
+            raise InputError(f"{table.name}: {cause}")
+    if "label" in table.frame:
+        refuse_several_questions([table])
+    if table.notes and "count" not in table.frame and "count" not in given:
+        table = table.noting("each row counts once. --count-column names a column of counts.")
+    roles = [role for role in ("worker", "task", *_OPTIONAL) if role in table.frame]
+    table = _whole_rows(replace(table, frame=table.frame.select(roles)), options)
+    table = _with_counts(table)
+    if "place" in roles:
+        table = _with_places(table)
+    if "date" in roles:
+        try:
+            table = table.with_column(read_days(table, options.date_order).rename("day"))
+        except InputError as error:
+            if need_dates or "date" in given or options.date_order:
+                raise
+            table = replace(table, notes=(*table.notes, f"The dates are not used: {error}"))
+    return replace(table, frame=table.frame.select(c for c in _COLUMNS if c in table.frame))
+
+
+def _whole_rows(table: Table, options: TableOptions) -> Table:
+    """Without blank answers, and without a footnote: lone cells below the last whole row."""
+    if "label" in table.frame:
+        n_rows, table = len(table.frame), with_labels(table, options)
+        if blanks := n_rows - len(table.frame):
+            table = table.noting(f"skipped {counted(blanks, 'row')} with a blank label.")
+    require(len(table.frame) > 0, f"{table.name}: the history is empty: no rows below the header")
+    if (partial := is_blank(table.frame["worker"]) | is_blank(table.frame["task"])).any():
+        filled = sum((~is_blank(column)).cast(pl.Int8) for column in table.frame)
+        footnote = ((~partial | (filled > 1)).cum_sum(reverse=True) == 0) & (not partial.all())
+        if footnote.any():
+            first = table.rows.filter(footnote)[0]
+            table = table.where(~footnote).noting(f"skipped a footnote from row {first} on.")
+        for role in ("worker", "task"):
+            table.refuse(is_blank(table.frame[role]), f"the {role} is blank")
+    return table
+
+
+def _with_counts(table: Table) -> Table:
+    if "count" not in table.frame:
+        return replace(table, frame=table.frame.with_columns(count=1.0))
+    column = table.frame["count"]
+    if column.dtype.is_numeric():
+        counts = column.cast(pl.Float64)
+    else:
+        text = as_text(column)
+        spellings = text.unique()
+        cells = spellings.str.strip_chars()
+        # A comma that cannot mark thousands is a decimal comma, whatever the file's separator.
+        comma = table.decimal_comma or not in_thousands(cells, ",").all()
+        counts = text.replace_strict(spellings, parse_numbers(cells, comma, whole=True))
+        point = "," if comma else "."
+        if len(doubtful := in_thousands(cells, point)) and doubtful.all():
+            table = table.noting(f"in counts like 1{point}234, {point!r} is the decimal mark.")
+    if len(bad := (~counts.is_between(0, LARGEST_COUNT)).fill_null(True).arg_true()):
+        raise table.error(bad[0], _why_no_count(column[bad[0]], counts[bad[0]]))
+    return table.with_column(counts.rename("count"))
+
+
+def _why_no_count(cell: object, number: float | None) -> str:
+    if cell is None or not str(cell).strip():
+        return 'the count is blank. Fill it in, or count each row once with --count-column "".'
+    if number is not None and number < 0:
+        return f"the count {quoted(cell)} is negative"
+    if number is not None and number > LARGEST_COUNT:
+        return f"the count {quoted(cell)} is over the limit of 10¹⁵"
+    return f"the count {quoted(cell)} is not a number. --count-column names another column."
+
+
+def _with_places(table: Table) -> Table:
+    places = without_blanks(table.frame["place"])
+    notes = lookalike_notes(Vocabulary.of(places.drop_nulls()), "place")
+    return replace(table.with_column(places), notes=(*table.notes, *notes))

@@ -1,0 +1,59 @@
+"""Lists of workers and of tasks, from a table or from Python values."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from crowdloom.errors import require
+from crowdloom.formats.frames import from_objects
+from crowdloom.formats.options import TableOptions
+from crowdloom.formats.reading import ENDINGS, open_table
+from crowdloom.formats.roles import read_roles
+from crowdloom.formats.table import Table, is_blank, without_blanks
+
+
+def read_ids(
+    source: Any, role: Literal["worker", "task"], what: str, options: TableOptions
+) -> pl.Series:
+    """The distinct ids in their order, from a file, a frame, a sequence or one id."""
+    table = _read_list(source, what, options, role)
+    ids = table.frame[role].filter(~is_blank(table.frame[role]))
+    require(len(ids) > 0 or not _is_table(source), f"{table.name}: no rows below the header")
+    return ids.unique(maintain_order=True)
+
+
+def read_task_list(source: Any, what: str, options: TableOptions) -> Table:
+    """The columns task and worker, as text. A row whose worker is null holds for everybody."""
+    table = _read_list(source, what, options, "task", "worker")
+    nobody = pl.repeat(None, len(table.frame), dtype=pl.String, eager=True)
+    tasks, workers = table.frame["task"], table.frame.get_column("worker", default=nobody)
+    table.refuse(is_blank(tasks) & ~is_blank(workers), "there is a worker, but the task is blank")
+    frame = pl.DataFrame({"task": without_blanks(tasks), "worker": without_blanks(workers)})
+    return replace(table, frame=frame).where(~is_blank(tasks))
+
+
+def _read_list(source: Any, what: str, options: TableOptions, role: str, *optional: str) -> Table:
+    if _is_table(source):
+        return read_roles(source, what, options, [role], optional)
+    if hasattr(source, "to_frame"):  # a series, whose own library knows its gaps
+        ids = open_table(source.to_frame(), what, options, {}).frame[:, 0]
+    else:
+        several = isinstance(source, Iterable) and not isinstance(source, str | bytes)
+        ids = from_objects(list(source) if several else [source])
+    table = Table.of(what, ids.to_frame(role))
+    table.require_plain(ids, role)
+    table.refuse(is_blank(ids), f"the {role} is blank")
+    return table
+
+
+def _is_table(source: Any) -> bool:
+    """Text is a path if it ends like a table's name or names a file, and is otherwise an id."""
+    if isinstance(source, str):
+        # Unlike Path's, this test does not fail on an id that is too long for a file name.
+        there = os.path.exists(source) and not Path(source).is_dir()  # noqa: PTH110
+        return there or Path(source).suffix.lower() in ENDINGS
+    return isinstance(source, os.PathLike) or hasattr(type(source), "columns")
