@@ -1,6 +1,7 @@
 """Data held as blocks of whole tasks. Models ask for sums over them and never hold all rows."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ Sums = TypeVar("Sums", bound=tuple[Any, ...])
 # Numbers in a block's largest array. It ignores the core count, so all machines sum alike.
 BLOCK_SIZE = 1 << 21
 THREADS = min(os.cpu_count() or 1, 8)
+_POOL_NAME = "crowdloom-pool-"
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ class Blocks(Generic[Block]):
         return list(self._apply(extract))
 
     def _apply(self, function: Callable[[Block], Value]) -> Iterator[Value]:
-        if len(self.parts) == 1:
-            yield function(self.parts[0])
+        # A thread of the pool that waited for the pool could wait for ever.
+        if len(self.parts) == 1 or threading.current_thread().name.startswith(_POOL_NAME):
+            yield from map(function, self.parts)
             return
         # A few at a time, so that results waiting to be added cannot fill the memory.
         for start in range(0, len(self.parts), 2 * THREADS):
@@ -49,7 +52,7 @@ class Blocks(Generic[Block]):
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool a process: a forked child does not inherit its parent's threads."""
-    return ThreadPoolExecutor(THREADS, thread_name_prefix=f"crowdloom-{process}")
+    return ThreadPoolExecutor(THREADS, thread_name_prefix=f"{_POOL_NAME}{process}")
 
 
 def spans(start: int, stop: int, size: Callable[[int, int], float]) -> list[tuple[int, int]]:
