@@ -61,3 +61,9 @@ def spans(start: int, stop: int, size: Callable[[int, int], float]) -> list[tupl
         return [(start, stop)]
     middle = (start + stop) // 2
     return spans(start, middle, size) + spans(middle, stop, size)
+
+
+def strips(n_rows: int, width: int) -> list[slice]:
+    """Cut rows of equal width into parts that fit a block."""
+    height = max(BLOCK_SIZE // max(width, 1), 1)
+    return [slice(start, min(start + height, n_rows)) for start in range(0, n_rows, height)]
