@@ -39,9 +39,9 @@ def read_history(
             raise InputError(f"{table.name}: {cause}")
     if "label" in table.frame:
         refuse_several_questions([table])
-    if table.notes and "count" not in table.frame and "count" not in given:
-        table = table.noting("each row counts once. --count-column names a column of counts.")
     roles = [role for role in ("worker", "task", *_OPTIONAL) if role in table.frame]
+    if table.frame.width > len(roles) and "count" not in (*roles, *given):
+        table = table.noting("each row counts once. --count-column names a column of counts.")
     table = _whole_rows(replace(table, frame=table.frame.select(roles)), options)
     table = _with_counts(table)
     if "place" in roles:
