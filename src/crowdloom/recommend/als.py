@@ -77,11 +77,18 @@ class ALS:
         def step(state: tuple[Floats, Floats]) -> tuple[tuple[Floats, Floats], float]:
             workers, tasks = state
             workers, loss = by_worker.solve(tasks, ridge, start=workers)
-            squares = np.einsum("if,if->i", tasks, tasks, dtype=float)
-            loss += at_zero + ridge * squares.sum()
             pull = None if penalty is None else penalty(tasks)
+            of_workers, of_tasks = ridge * _squares(workers).sum(), ridge * _squares(tasks).sum()
             if pull is not None:
-                loss += pull.stiffness @ squares - np.sum(tasks * pull.towards, dtype=float)
+                drawn = np.sum(tasks * pull.towards, dtype=float)
+                of_tasks += pull.stiffness @ _squares(tasks) - drawn
+            loss += at_zero + of_tasks
+            # U·s and V/s score alike, and cost least when their penalties are equal.
+            # Left to itself, ALS creeps towards that balance for hundreds of rounds.
+            if min(of_workers, of_tasks) > 0:
+                scale = float(of_tasks / of_workers) ** 0.25
+                workers, tasks = workers * scale, tasks / scale
+                pull = pull and Pull(pull.stiffness, pull.towards / scale)
             tasks, _ = by_task.solve(workers, ridge, pull, start=tasks)
             return (workers, tasks), np.log(max(loss, TINY))
 
@@ -215,3 +222,7 @@ class _Rows:
             spectrum, others = np.maximum(spectrum, 0), others @ basis
             (loss,) = Blocks(spans(0, n_rows, work)).sum(solve_span)
         return vectors, loss
+
+
+def _squares(vectors: Floats) -> Floats:
+    return np.einsum("if,if->i", vectors, vectors).astype(float)

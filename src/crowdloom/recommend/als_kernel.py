@@ -72,7 +72,7 @@ def descend(
                     residual[f] = -image[f]
             elif form > 0:
                 length = real(size / form)
-                total -= length * size
+                total -= size * size / form
                 for f in range(k):
                     vectors[row, f] += length * direction[f]
                     residual[f] -= length * image[f]

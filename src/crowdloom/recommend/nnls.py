@@ -108,7 +108,7 @@ class NNLSModel:
             solutions = np.zeros((rows.stop - rows.start, n_features))
             bounds = starts[rows.start : rows.stop + 1]
             solve(shared, bounds, tasks, extra, target, paper, ROOM, solutions)
-            rough = np.isnan(solutions[:, :1]).any(axis=1)
+            rough = np.isnan(solutions[:, :1].sum(axis=1))
             for row in np.flatnonzero(rough):
                 solutions[row] = self._descend(counts[[rows.start + row]], features)
             advance()

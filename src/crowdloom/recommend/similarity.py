@@ -39,6 +39,7 @@ class Similarity:
         n_groups = min(-(-(n_tasks**2) // MOST_PAIRS), n_tasks // 2)
         groups = np.array_split(np.random.default_rng(seed).permutation(tasks), n_groups)
         rest = _rest(features, [(group, group) for group in groups], 0.0, np.inf)
+        assert rest is not None
         share = sum(len(group) * (len(group) - 1) for group in groups) / (n_tasks * (n_tasks - 1))
         return cls(features, 0.0, rest * np.float32(1 / share), len(groups[-1]))
 

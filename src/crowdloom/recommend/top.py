@@ -72,6 +72,8 @@ def top(
     n = min(n, n_tasks)
     skip = csr_array(scores.shape) if skip is None else skip
     allowed = np.ones(n_tasks, bool) if allowed is None else allowed
+    tasks: Ints
+    lengths: Ints
     if 0 < n <= SHORT_LIST and scores.size > FEW_SCORES:
         from crowdloom.recommend.top_kernel import scan
 
