@@ -48,9 +48,9 @@ class ALS:
     Fitting ends when a round lowers the objective by less than the share `tolerance`.
     """
 
-    factors: int = 64
+    factors: int = 32
     alpha: float = 50.0
-    regularization: float = 100.0
+    regularization: float = 200.0
     rounds: int = 50
     tolerance: float = 2e-3
     seed: int = 0

@@ -26,7 +26,7 @@ class IFTS(ALS):
 
     name: ClassVar[str] = "ifts"
     needs_features: ClassVar[bool] = True
-    similarity: float = 1000.0
+    similarity: float = 100.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -37,7 +37,7 @@ class NNLS:
     name: ClassVar[str] = "nnls"
     needs_features: ClassVar[bool] = True
     alpha: float = 50.0
-    regularization: float = 100.0
+    regularization: float = 300.0
     form: Form = "objective"
 
     def __post_init__(self) -> None:
