@@ -12,10 +12,11 @@ from scipy.special import expit
 from crowdloom.data.history import NO_PLACE, History, Records
 from crowdloom.data.views import View
 from crowdloom.driver import blocks
+from crowdloom.driver.rounds import iterate
 from crowdloom.errors import InputError
 from crowdloom.evaluation.simulated_history import simulate_observations
 from crowdloom.pipeline.packing import pack, unpack
-from crowdloom.recommend import feature_reg, nnls, similarity
+from crowdloom.recommend import als, feature_reg, nnls, similarity
 from crowdloom.recommend import top as top_module
 from crowdloom.recommend.als_neg import ALSNeg
 from crowdloom.recommend.feature_reg import FeatureReg
@@ -175,6 +176,14 @@ def test_the_round_cap_is_reported(method):
     assert not replace(method, rounds=500).fit(history).notes
 
 
+@each([IFTS(**SMALL, similarity=50), ALSNeg(**SMALL)])
+def test_the_objective_never_rises(monkeypatch, method):
+    runs = []
+    monkeypatch.setattr(als, "iterate", lambda *given: runs.append(iterate(*given)) or runs[-1])
+    replace(method, tolerance=0).fit(history_of(*tables()))
+    assert np.diff(runs[0].objectives).max() < 1e-5
+
+
 def grown(method):
     """Fit on a corner, then add workers, tasks and features. Gives the two models and the rest."""
     counts, features = tables()
@@ -319,3 +328,8 @@ def test_best_lists_the_workers_in_their_order_chunk_by_chunk(monkeypatch):
     assert len(chunks) == 30
     listed = [pair for chunk in chunks for pair in zip(chunk.row, chunk.task, strict=True)]
     assert listed == [(workers[row], task) for row, task in expected]
+
+
+def test_a_model_may_use_blocks_while_lists_are_made_in_blocks():
+    many = blocks.Blocks(range(4 * blocks.THREADS))
+    assert many.collect(lambda _: many.collect(abs)) == [list(many.parts)] * len(many.parts)

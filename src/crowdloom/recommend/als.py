@@ -32,6 +32,7 @@ from crowdloom.recommend.settings import (
 from crowdloom.wording import counted
 
 STEPS = 3  # of conjugate gradients in a round; the next round goes on from there
+ENOUGH = 0.25  # a row takes fewer once its squared residual has fallen to this share
 
 
 class Pull(NamedTuple):
@@ -197,7 +198,7 @@ class _Rows:
 
         real, n_rows, k = self.extra.dtype, len(self.row_weight), others.shape[1]
         # In exact arithmetic k steps would do.
-        steps, tolerance = (10 * k, 1e-20) if start is None else (STEPS, 1e-10)
+        steps, tolerance = (10 * k, 1e-20) if start is None else (STEPS, ENOUGH)
         vectors = np.empty((n_rows, k), real)
 
         def solve_span(span: tuple[int, int]) -> tuple[float]:
