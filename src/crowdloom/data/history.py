@@ -69,19 +69,23 @@ class History:
         return (*self.content, View("place", "terms", ones(seen), np.diff(seen.indptr) > 0))
 
     @cached_property
-    def features(self) -> csr_array:
-        """The paper's Y, tasks × features, never negative.
+    def feature_blocks(self) -> tuple[csr_array, ...]:
+        """Each view as tasks × features, never negative.
 
         Terms are yes or no. Other views give their positive parts and then their negative ones,
         so that a preference that cannot be negative can still be for low values.
         """
-        blocks = [csr_array((self.n_tasks, 0), dtype=np.float32)]
-        for view in self.views:
-            if isinstance(view.values, csr_array):
-                blocks.append(ones(view.values))
-            else:
-                blocks += [csr_array(np.maximum(sign * view.values, 0)) for sign in (1, -1)]
-        return hstack(blocks, format="csr")
+        return tuple(
+            ones(view.values)
+            if isinstance(view.values, csr_array)
+            else hstack([csr_array(np.maximum(sign * view.values, 0)) for sign in (1, -1)], "csr")
+            for view in self.views
+        )
+
+    @cached_property
+    def features(self) -> csr_array:
+        """The paper's Y: the blocks side by side."""
+        return hstack([csr_array((self.n_tasks, 0), dtype=np.float32), *self.feature_blocks], "csr")
 
 
 def tally(row: Ints, column: Ints, values: Floats, shape: tuple[int, int]) -> csr_array:

@@ -1,0 +1,52 @@
+"""EASE (Steck, 2019): a ridge regression of each task on the others."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import inv
+from scipy.sparse import csr_array
+
+from crowdloom.data.arrays import Floats, Ints
+from crowdloom.data.history import History
+
+MOST_PREDICTORS = 2048
+RIDGES = (2.0, 0.25)  # times the root of the number of pairs; the blend weighs the two
+
+
+@dataclass(frozen=True, eq=False)
+class Ease:
+    """Only the most popular tasks predict, so nothing is tasks × tasks past MOST_PREDICTORS.
+
+    With their columns A of the history X, and P = (AᵀA + λI)⁻¹, a worker's row a gives any other
+    task the score aPAᵀx. A predictor j may not predict itself, which gives a_j − (aP)_j / P_jj.
+    """
+
+    predictors: Ints
+    inverses: tuple[Floats, ...]
+
+    @classmethod
+    def fit(cls, history: History) -> "Ease":
+        predictors = np.argsort(-history.popularity, kind="stable")[:MOST_PREDICTORS]
+        chosen = history.preferences[:, predictors]
+        gram = (chosen.T @ chosen).toarray()
+        unit = np.float32(np.sqrt(history.counts.nnz)) * np.eye(len(gram), dtype=np.float32)
+        inverses = (inv(gram + ridge * unit, assume_a="pos") for ridge in RIDGES)
+        return cls(predictors, tuple(map(np.ascontiguousarray, inverses)))
+
+    def sides(self, history: History) -> tuple[csr_array, csr_array]:
+        """A, and Xᵀ without the predictors' entries: what `scores` needs of a history."""
+        others = history.preferences.copy()
+        others.data[np.isin(others.indices, self.predictors)] = 0
+        others.eliminate_zeros()
+        chosen = history.preferences[:, self.predictors]
+        return chosen if others.nnz else csr_array(chosen.shape, dtype=np.float32), others.T.tocsr()
+
+    def scores(self, rows: csr_array, chosen: csr_array, others: csr_array) -> Iterator[Floats]:
+        """Tasks × these rows, for each ridge."""
+        own = rows[:, self.predictors]
+        for inverse in self.inverses:
+            solved = np.ascontiguousarray((own @ inverse).T)
+            scores = others @ (chosen @ solved)
+            scores[self.predictors] = own.T.toarray() - solved / inverse.diagonal()[:, None]
+            yield scores
