@@ -1,6 +1,8 @@
 """The public names: tables in, results out."""
 
 from crowdloom.api.aggregation import aggregate, load
+from crowdloom.api.rankings import Comparison, evaluate_recommenders
+from crowdloom.api.recommending import fit_recommender, load_recommender
 from crowdloom.api.trials import Simulation, evaluate, simulate
 from crowdloom.consensus.auto.model import Auto
 from crowdloom.consensus.awmv import AWMV
@@ -12,25 +14,43 @@ from crowdloom.consensus.zencrowd import ZenCrowd
 from crowdloom.errors import InputError
 from crowdloom.formats.options import TableOptions
 from crowdloom.pipeline.paper import PGM, STLALM, CrowdMKT
+from crowdloom.pipeline.recommending.recommender import Recommender
 from crowdloom.pipeline.result import Result
+from crowdloom.recommend.als_neg import ALSNeg
+from crowdloom.recommend.auto.model import AutoRecommender
+from crowdloom.recommend.feature_reg import FeatureReg
+from crowdloom.recommend.ifts import IFTS
+from crowdloom.recommend.nnls import NNLS
+from crowdloom.recommend.popularity import Popularity
 
 __all__ = [
     "AWMV",
     "BWA",
     "EBCC",
+    "IFTS",
+    "NNLS",
     "PGM",
     "STLALM",
+    "ALSNeg",
     "Auto",
+    "AutoRecommender",
+    "Comparison",
     "CrowdMKT",
     "DawidSkene",
+    "FeatureReg",
     "InputError",
     "MajorityVote",
+    "Popularity",
+    "Recommender",
     "Result",
     "Simulation",
     "TableOptions",
     "ZenCrowd",
     "aggregate",
     "evaluate",
+    "evaluate_recommenders",
+    "fit_recommender",
     "load",
+    "load_recommender",
     "simulate",
 ]

@@ -1,4 +1,4 @@
-"""The arguments that `aggregate` and `evaluate` share, read and checked."""
+"""The arguments that the public functions share, read and checked."""
 
 import os
 from collections.abc import Sequence
@@ -6,11 +6,13 @@ from pathlib import Path
 
 from crowdloom.encoders.models import TFIDF, Models
 from crowdloom.errors import require
+from crowdloom.formats.history import read_history
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_project
+from crowdloom.formats.project import read_labelled, read_project, read_tasks
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.pipeline.earlier import Earlier
 from crowdloom.pipeline.fitting import Inputs
+from crowdloom.pipeline.recommending.ledger import Ledger
 from crowdloom.pipeline.result import Result
 from crowdloom.pipeline.saved import MODEL_FILE, load_model
 
@@ -29,12 +31,34 @@ def read_inputs(
 ) -> Inputs:
     given = [_opened(source, number) for number, source in enumerate(as_list(sources), 1)]
     tables = [source for source in given if not isinstance(source, Earlier)]
-    text, image = (None if name is None else str(name) for name in (encoder, image_encoder))
     return Inputs(
         read_project(answers, tasks, tables, gold, options, workers),
-        Models(TFIDF if str(text).lower() in (TFIDF, "tf-idf") else text, image),
+        chosen_models(encoder, image_encoder),
         tuple(source for source in given if isinstance(source, Earlier)),
     )
+
+
+def read_ledger(
+    history: Sequence[TableLike],
+    tasks: TableLike | None,
+    gold: TableLike | None,
+    models: Models,
+    options: TableOptions,
+    need_dates: bool = False,
+) -> Ledger:
+    require(len(history) > 0, "no history was given")
+    tables = [read_history(table, "history", options, need_dates) for table in history]
+    described = None if tasks is None else read_tasks(tasks, "tasks", options)
+    known = None if gold is None else read_labelled(gold, "gold", options)
+    ledger = Ledger().with_rows(tables, known, options)
+    return ledger if described is None else ledger.described(described, models)
+
+
+def chosen_models(
+    encoder: str | os.PathLike[str] | None, image_encoder: str | os.PathLike[str] | None
+) -> Models:
+    text, image = (None if name is None else str(name) for name in (encoder, image_encoder))
+    return Models(TFIDF if str(text).lower() in (TFIDF, "tf-idf") else text, image)
 
 
 def _opened(source: Source, number: int) -> TableLike | Earlier:

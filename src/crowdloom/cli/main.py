@@ -12,6 +12,7 @@ from typer import Exit, Option, Typer
 from crowdloom.cli.aggregate import aggregate
 from crowdloom.cli.evaluate import evaluate
 from crowdloom.cli.predict import predict
+from crowdloom.cli.recommend import recommend
 from crowdloom.cli.simulate import simulate
 from crowdloom.errors import InputError
 
@@ -22,7 +23,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (aggregate, predict, evaluate, simulate):
+for command in (aggregate, predict, recommend, evaluate, simulate):
     app.command()(command)
 
 

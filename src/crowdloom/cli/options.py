@@ -2,12 +2,18 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from crowdloom.errors import InputError, require
+
 METHOD_NAMES = "auto, majority, awmv, zencrowd, dawid-skene, bwa, ebcc, pgm, stl-alm, crowdmkt"
+RECOMMENDER_NAMES = "auto, nnls, ifts, als-neg, feature-reg, popularity"
+METHOD_SETTINGS = ("k", "gamma", "tau")
+RECOMMENDER_SETTINGS = ("alpha", "regularization", "factors", "form")
 
 AnswerFiles = Annotated[
     list[Path],
@@ -55,6 +61,16 @@ Gamma = Annotated[
 Tau = Annotated[
     float | None, Option(metavar="X", help="crowdmkt, stl-alm, pgm: the priors' precision (1).")
 ]
+Alpha = Annotated[
+    float | None, Option(metavar="X", help="nnls, ifts, als-neg: the confidence in a count (50).")
+]
+Regularization = Annotated[
+    float | None, Option(metavar="X", help="nnls, ifts, als-neg, feature-reg: the ridge penalty.")
+]
+Factors = Annotated[int | None, Option(metavar="N", help="ifts, als-neg: the factors (32).")]
+Form = Annotated[
+    str | None, Option(metavar="NAME", help="nnls: solve the objective, or do as the paper does.")
+]
 TaskColumn = Annotated[str, Option(metavar="NAME", help="The column of task ids.")]
 WorkerColumn = Annotated[str, Option(metavar="NAME", help="The column of worker ids.")]
 LabelColumn = Annotated[str, Option(metavar="NAME", help="The column of labels.")]
@@ -101,14 +117,15 @@ RawCsv = Annotated[
 ]
 
 
-def table_keywords(context: Context) -> dict[str, Any]:
-    """The command's options that `aggregate` and `evaluate` take under the same names."""
+def table_keywords(context: Context, *but: str) -> dict[str, Any]:
+    """The command's options that the public functions take under the same names."""
     from dataclasses import fields
 
     from crowdloom.api import TableOptions
 
     names = ["tasks", "sources", "gold", "workers", "encoder", "image_encoder"]
-    keywords = _given(context, names + [field.name for field in fields(TableOptions)])
+    names += [field.name for field in fields(TableOptions)]
+    keywords = given(context, [name for name in names if name not in but])
     if "classes" in keywords:
         rows = csv.reader(io.StringIO(keywords["classes"], newline=""), skipinitialspace=True)
         keywords["classes"] = [label for row in rows for label in row]
@@ -116,23 +133,47 @@ def table_keywords(context: Context) -> dict[str, Any]:
 
 
 def methods(context: Context, names: list[str]) -> list[Any]:
-    from crowdloom.pipeline.methods import configured
+    from crowdloom.pipeline.methods import METHODS, configured
 
-    return configured(names, _given(context, ["k", "gamma", "tau"]))
+    return configured(names, given(context, METHOD_SETTINGS), METHODS)
+
+
+def recommenders(context: Context, names: list[str]) -> list[Any]:
+    from crowdloom.pipeline.methods import configured
+    from crowdloom.pipeline.recommending.methods import RECOMMENDERS
+
+    return configured(names, given(context, RECOMMENDER_SETTINGS), RECOMMENDERS)
+
+
+def refuse(context: Context, names: Sequence[str], why: str) -> None:
+    """Raise for the first of these options that was given."""
+    for option in context.command.params:
+        if option.name in names and context.params[option.name] not in (None, (), []):
+            raise InputError(f"{option.opts[-1]} {why}")
 
 
 def input_files(context: Context) -> list[Path]:
     from crowdloom.pipeline.saved import MODEL_FILE
 
-    given = [context.params.get(name) for name in ("tasks", "gold", "truth", "workers")]
-    sources = context.params.get("sources") or ()
-    given += [
-        *context.params.get("answers", ()),
-        *sources,
-        *(Path(path, MODEL_FILE) for path in sources),
-    ]
-    return [Path(path) for path in given if path is not None]
+    single = ["tasks", "gold", "truth", "workers", "test", "allow", "block"]
+    paths = list(given(context, single).values())
+    for several in given(context, ["answers", "history", "sources"]).values():
+        paths += several
+    paths += [Path(path, MODEL_FILE) for path in context.params.get("sources") or ()]
+    return [Path(path) for path in paths]
 
 
-def _given(context: Context, names: list[str]) -> dict[str, Any]:
+def check_outputs(
+    context: Context, *outputs: Path | None, also: Sequence[Path | None] = ()
+) -> None:
+    """Refuse output files that would replace an input, one of `also`, or each other."""
+    from crowdloom.formats.writing import check_target
+
+    paths, inputs = list(filter(None, outputs)), [*input_files(context), *filter(None, also)]
+    for path in paths:
+        check_target(path.parent, [path.name], inputs)
+    require(len({path.resolve() for path in paths}) == len(paths), "two outputs name the same file")
+
+
+def given(context: Context, names: Sequence[str]) -> dict[str, Any]:
     return {name: context.params[name] for name in names if context.params.get(name) is not None}

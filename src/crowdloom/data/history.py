@@ -28,6 +28,11 @@ class Records:
     def where(self, keep: Bools | Ints) -> "Records":
         return Records(**{name: column[keep] for name, column in vars(self).items()})
 
+    def then(self, later: "Records") -> "Records":
+        return Records(
+            *map(np.concatenate, zip(vars(self).values(), vars(later).values(), strict=True))
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class History:
@@ -42,6 +47,12 @@ class History:
     def where(self, keep: Bools) -> "History":
         """Only these records. What is derived from them forgets the others too."""
         return replace(self, records=self.records.where(keep))
+
+    def of_tasks(self, tasks: Ints) -> "History":
+        """Only these tasks, which are in order and include all that were done."""
+        records = replace(self.records, task=tasks.searchsorted(self.records.task).astype(np.int32))
+        content = tuple(view.rows(tasks) for view in self.content)
+        return replace(self, records=records, n_tasks=len(tasks), content=content)
 
     @cached_property
     def counts(self) -> csr_array:

@@ -21,30 +21,35 @@ def lookalike_notes(ids: Vocabulary, role: str) -> list[str]:
     ]
 
 
-def refuse_near_misses(table: Table, answered: Vocabulary) -> None:
-    """Refuse a task that matches no answered one, but resembles one that the table lacks."""
-    ids = table.frame["task"]
-    strangers = table.where(pl.Series(answered.codes(ids) == UNKNOWN))
+def refuse_near_misses(
+    table: Table, known: Vocabulary, among: str = "answers", role: str = "task"
+) -> None:
+    """Refuse an id that matches no known one, but resembles one that the table lacks."""
+    ids = table.frame[role]
+    strangers = table.where(pl.Series(known.codes(ids) == UNKNOWN))
     if strangers.frame.is_empty():
         return
-    lacking = answered.values.filter(Vocabulary(ids).codes(answered.values) == UNKNOWN)
+    lacking = known.values.filter(Vocabulary(ids.unique()).codes(known.values) == UNKNOWN)
     # Spreadsheets also drop leading zeros.
     theirs, ours = (
-        _loose(as_text(s)).str.strip_chars_start("0") for s in (strangers.frame["task"], lacking)
+        _loose(as_text(s)).str.strip_chars_start("0") for s in (strangers.frame[role], lacking)
     )
     near = theirs.is_in(ours.implode()).arg_true()
     if len(near):
         meant = lacking.filter(ours == theirs[near[0]])[0]
-        given = strangers.frame[near[0], "task"]
-        cause = f"task {quoted(given)} has no answers, but {quoted(meant)} has"
+        given = strangers.frame[near[0], role]
+        cause = f"{role} {quoted(given)} has no {among}, but {quoted(meant)} has"
         raise strangers.error(near[0], f"{cause}. Spell an id the same way in every table.")
 
 
-def no_match(table: Table, answered: Vocabulary, role: str = "task") -> InputError:
-    verb = "has" if role == "task" else "gave"
+def no_match(
+    table: Table, known: Vocabulary, role: str = "task", among: str = "answers"
+) -> InputError:
+    verb = "has an answer" if role == "task" else "gave an answer"
+    lack = verb if among == "answers" else f"is in the {among}"
     return InputError(
-        f"{table.name}: none of its {role}s {verb} an answer. Its ids look like "
-        f"{quoted(table.frame[0, role])}, those of the answers like {quoted(answered.values[0])}."
+        f"{table.name}: none of its {role}s {lack}. Its ids look like "
+        f"{quoted(table.frame[0, role])}, those of the {among} like {quoted(known.values[0])}."
     )
 
 

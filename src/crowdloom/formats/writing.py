@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
@@ -14,25 +15,44 @@ Writer = Callable[[Path], None]
 
 
 def write_csv(
-    frame: pl.DataFrame, target: Path | IO[bytes], raw_csv: bool = False, separator: str = ","
+    frames: pl.DataFrame | Iterable[pl.DataFrame],
+    target: IO[bytes],
+    raw_csv: bool = False,
+    separator: str = ",",
 ) -> None:
+    """One frame, or the chunks of a table that is too large to hold."""
+
     def cells(column: pl.Series) -> pl.Series:
         return guard(column) if column.dtype == pl.String and not raw_csv else column
 
-    pl.DataFrame(map(cells, frame)).write_csv(target, separator=separator)
+    for number, frame in enumerate([frames] if isinstance(frames, pl.DataFrame) else frames):
+        guarded = pl.DataFrame(map(cells, frame))
+        guarded.write_csv(target, separator=separator, include_header=number == 0)
 
 
-def table_writer(frame: pl.DataFrame, raw_csv: bool = False) -> Writer:
+def table_writer(frames: pl.DataFrame | Iterable[pl.DataFrame], raw_csv: bool = False) -> Writer:
     """Writes Parquet, TSV or CSV, by the ending of the path that it is given."""
 
     def write(path: Path) -> None:
         with path.open("wb") as file:
-            if path.suffix.lower() == ".parquet":
-                frame.write_parquet(file)
+            if path.suffix.lower() != ".parquet":
+                write_csv(frames, file, raw_csv, "\t" if path.suffix.lower() == ".tsv" else ",")
+            elif isinstance(frames, pl.DataFrame):
+                frames.write_parquet(file)
             else:
-                write_csv(frame, file, raw_csv, "\t" if path.suffix.lower() == ".tsv" else ",")
+                _join_parquet(frames, file, path.parent)
 
     return write
+
+
+def _join_parquet(frames: Iterable[pl.DataFrame], file: IO[bytes], folder: Path) -> None:
+    """Polars cannot append to a Parquet file, but it can stream several into one."""
+    with tempfile.TemporaryDirectory(dir=folder) as aside:
+        parts = []
+        for number, frame in enumerate(frames):
+            parts.append(Path(aside, str(number)))
+            frame.write_parquet(parts[-1], compression="lz4")
+        pl.scan_parquet(parts, glob=False).sink_parquet(file)
 
 
 def check_target(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
@@ -48,14 +68,23 @@ def check_target(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()
 
 
 def write_files(folder: Path, writers: Mapping[str, Writer]) -> None:
-    """Write every file aside, then move them all in. Other files in the folder stay."""
-    check_target(folder, writers)
+    """Other files in the folder stay."""
+    write_paths({folder / name: write for name, write in writers.items()})
+
+
+def write_paths(writers: Mapping[Path, Writer]) -> None:
+    """Write every file aside, then move them all in."""
+    for path in writers:
+        check_target(path.parent, [path.name])
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as aside:
-            for name, write in writers.items():
-                write(Path(aside, name))
-            for name in writers:
-                Path(aside, name).replace(folder / name)
+        with ExitStack() as folders:
+            drafts = {}
+            for path, write in writers.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                aside = tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-")
+                drafts[path] = Path(folders.enter_context(aside), path.name)
+                write(drafts[path])
+            for path, draft in drafts.items():
+                draft.replace(path)
     except OSError as error:
-        raise InputError(f"{folder}: cannot write there: {error.strerror or error}") from None
+        raise InputError(f"{path.parent}: cannot write there: {error.strerror or error}") from None

@@ -1,8 +1,8 @@
 """The methods by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from crowdloom.consensus.auto.model import Auto
 from crowdloom.consensus.awmv import AWMV
@@ -12,11 +12,12 @@ from crowdloom.consensus.ebcc import EBCC
 from crowdloom.consensus.fit import Model
 from crowdloom.consensus.majority import MajorityVote
 from crowdloom.consensus.zencrowd import ZenCrowd
-from crowdloom.errors import InputError, require
+from crowdloom.errors import require
 from crowdloom.pipeline.paper import PGM, STLALM, CrowdMKT, PaperMethod
 from crowdloom.wording import quoted
 
 Method = Model | PaperMethod
+Kind = TypeVar("Kind")
 
 METHODS: dict[str, Callable[[], Method]] = {
     kind.name: kind
@@ -27,18 +28,27 @@ METHODS: dict[str, Callable[[], Method]] = {
 def resolve(method: str | Method) -> Method:
     if isinstance(method, Model | PaperMethod) and not isinstance(method, type):
         return method
-    name = str(method).strip().lower().replace("_", "-")
-    if name not in METHODS:
-        raise InputError(f"unknown method {quoted(method)}; choose from {', '.join(METHODS)}")
-    return METHODS[name]()
+    return by_name(method, METHODS)
 
 
-def configured(names: list[str], settings: dict[str, Any]) -> list[Method]:
+def by_name(name: object, makers: Mapping[str, Callable[[], Kind]]) -> Kind:
+    key = str(name).strip().lower().replace("_", "-")
+    require(key in makers, f"unknown method {quoted(name)}; choose from {', '.join(makers)}")
+    return makers[key]()
+
+
+def configured(
+    names: list[str], settings: dict[str, Any], makers: Mapping[str, Callable[[], Any]]
+) -> list[Any]:
     """The named methods, each with those of the `settings` that it has. One must have each."""
-    methods: list[Any] = [resolve(name) for name in names]
-    has = [{field.name for field in fields(method)} & settings.keys() for method in methods]
-    for name in settings:
-        users = "pgm, stl-alm and crowdmkt" if name == "tau" else "stl-alm and crowdmkt"
-        require(any(name in own for own in has), f"--{name} is for the methods {users} (--method)")
-    pairs = zip(methods, has, strict=True)
-    return [replace(method, **{name: settings[name] for name in own}) for method, own in pairs]
+
+    def own(method: Any) -> dict[str, Any]:
+        return {f.name: settings[f.name] for f in fields(method) if f.name in settings}
+
+    methods = [by_name(name, makers) for name in names]
+    for setting in settings:
+        *others, last = (name for name, make in makers.items() if setting in own(make()))
+        users = f"methods {', '.join(others)} and {last}" if others else f"method {last}"
+        taken = any(setting in own(method) for method in methods)
+        require(taken, f"--{setting} is for the {users} (--method)")
+    return [replace(method, **own(method)) for method in methods]

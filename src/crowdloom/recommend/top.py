@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from crowdloom.data.arrays import Bools, Floats, Ints, ragged_range
 from crowdloom.data.history import History
 from crowdloom.driver.blocks import BLOCK_SIZE, THREADS, Blocks
+from crowdloom.driver.progress import track
 from crowdloom.driver.threads import one_blas_thread
 from crowdloom.recommend.model import Model
 
@@ -24,6 +25,11 @@ class Ranked(NamedTuple):
     task: Ints
     score: Floats
 
+    @property
+    def lengths(self) -> Ints:
+        """Of the lists that are not empty."""
+        return np.diff(np.flatnonzero(np.diff(self.row, prepend=-1, append=-1)))
+
 
 def best(
     model: Model,
@@ -32,10 +38,12 @@ def best(
     n: int,
     skip: csr_array | None = None,
     allowed: Bools | None = None,
+    also: csr_array | None = None,
 ) -> Iterator[Ranked]:
     """The lists of `workers` in their order, a chunk at a time, with worker codes for rows.
 
-    `skip` is all workers × tasks. Of equal scores, the more popular task comes first.
+    `skip` and `also` are all workers × tasks: pairs to leave out, and pairs that are open though
+    their task is not `allowed`. Of equal scores, the more popular task comes first.
     """
     ranks = precedence_of(history)
     # A listed task takes several times the memory of a score.
@@ -45,13 +53,20 @@ def best(
 
     def lists(chunk: Ints) -> Ranked:
         skipped = None if skip is None else skip[chunk]
-        ranked = top(model.scores(history, chunk), n, skipped, allowed, ranks)
+        if also is not None:
+            closed = csr_array((also[chunk].toarray() == 0) & (allowed is not None and ~allowed))
+            skipped = closed if skipped is None else closed + skipped
+        for_all = allowed if also is None else None
+        ranked = top(model.scores(history, chunk), n, skipped, for_all, ranks)
         return ranked._replace(row=chunk[ranked.row])
 
-    for start in range(0, len(chunks), 2 * THREADS):
-        with one_blas_thread():
-            ready = Blocks(chunks[start : start + 2 * THREADS]).collect(lists)
-        yield from ready
+    rounds = range(0, len(chunks), THREADS)
+    with track("lists", len(rounds)) as advance:
+        for start in rounds:
+            with one_blas_thread():
+                ready = Blocks(chunks[start : start + THREADS]).collect(lists)
+            yield from ready
+            advance()
 
 
 def precedence_of(history: History) -> Ints:

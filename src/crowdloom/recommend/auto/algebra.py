@@ -14,6 +14,11 @@ def reciprocal(values: Floats) -> Floats:
     return (1 / np.where(values > 0, values, 1)).astype(np.float32)
 
 
+def damped(counts: Floats) -> Floats:
+    """A thousand repeats say more than one, but not a thousand times more. Fractions stand."""
+    return np.minimum(counts, np.sqrt(counts))
+
+
 def times_rows(matrix: csr_array, factors: Floats) -> csr_array:
     return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
 

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from crowdloom.data.arrays import Floats, Ints
 from crowdloom.data.history import History
 
-MOST_PREDICTORS = 2048
+FEWEST_PREDICTORS, MOST_PREDICTORS = 256, 2048
+LEAST_WORKERS = 4  # a rarer task predicts little, and the other signals cover it
 RIDGES = (2.0, 0.25)  # times the root of the number of pairs; the blend weighs the two
 
 
@@ -27,7 +28,9 @@ class Ease:
 
     @classmethod
     def fit(cls, history: History) -> "Ease":
-        predictors = np.argsort(-history.popularity, kind="stable")[:MOST_PREDICTORS]
+        n_common = np.count_nonzero(history.popularity >= LEAST_WORKERS)
+        n_predictors = np.clip(n_common, FEWEST_PREDICTORS, MOST_PREDICTORS)
+        predictors = np.argsort(-history.popularity, kind="stable")[:n_predictors]
         chosen = history.preferences[:, predictors]
         gram = (chosen.T @ chosen).toarray()
         unit = np.float32(np.sqrt(history.counts.nnz)) * np.eye(len(gram), dtype=np.float32)

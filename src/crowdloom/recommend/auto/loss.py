@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdloom.data.arrays import Floats, Ints, totals
+from crowdloom.recommend.auto.algebra import damped
 from crowdloom.recommend.auto.trials import Lists
 
 DUELS = 12
@@ -35,8 +36,8 @@ class Contest:
         chance = np.random.default_rng(rows.start).random((len(owner), 1))
         draws = owner[:, None] + (np.arange(DUELS) + chance) / DUELS
         duels = np.minimum(ends.ravel().searchsorted(draws), weights.size - 1)
-        stakes = np.sqrt(lists.counts[pairs]) / np.sqrt(lists.counts).mean()
-        stakes *= weights.any(axis=1)[owner]  # a worker who has done everything has no rivals
+        stakes = damped(lists.counts[pairs]) / damped(lists.counts).mean()
+        stakes *= weights.sum(axis=1)[owner] > 0  # a worker who has done everything has no rivals
         rivals = lists.rivals[:, rows].reshape(len(lists.rivals), -1)
         return cls(inputs(np.hstack([lists.held[:, pairs], rivals])), owner, stakes, weights, duels)
 

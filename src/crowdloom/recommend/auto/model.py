@@ -145,7 +145,7 @@ def _notes(history: History, trials: Trials, kept: Sequence[str]) -> Iterator[st
         derived = number == len(history.content)
         titles[str(number)] = "the places where each task was done" if derived else title
     pairs = counted(len(trials.lists.owner), "held-out pair")
-    chosen = "; ".join(titles[name] for name in kept)
-    yield f"auto tuned its blend on {pairs} from {counted(trials.splits, 'split')}. It uses: {chosen}."
+    yield f"auto tuned its blend on {pairs} from {counted(trials.splits, 'split')}."
+    yield f"It uses: {'; '.join(titles[name] for name in kept)}."
     if dropped := [titles[name] for name in offered(history) if name not in kept]:
         yield f"Left out, as they added nothing: {'; '.join(dropped)}."

@@ -16,6 +16,7 @@ from crowdloom.data.history import NO_PLACE, History, tally, with_values
 from crowdloom.driver.blocks import BLOCK_SIZE, strips
 from crowdloom.recommend.auto.algebra import (
     as_columns,
+    damped,
     directions,
     lengths,
     neighbours,
@@ -39,8 +40,7 @@ class Together:
     def __init__(self, history: History, ease: Ease) -> None:
         counts, done, popularity = history.counts, history.preferences, history.popularity
         size = done.sum(axis=1)
-        # A thousand repeats say more than one, but not a thousand times more.
-        self.interest = shares(with_values(counts, np.sqrt(counts.data)))
+        self.interest = shares(with_values(counts, damped(counts.data)))
         self.weighted = times_rows(self.interest, size)
         self.done, self.popularity = done, popularity
         self._ease, self._sides = ease, ease.sides(history)
@@ -134,7 +134,7 @@ class Occasions:
         rows, occasion = history.records.where(occasion >= 0), occasion[occasion >= 0]
         n_workers, n_tasks, width = history.n_workers, history.n_tasks, occasion.max(initial=0) + 1
         visits = tally(rows.worker, occasion, rows.count, (n_workers, width))
-        self._visits = shares(with_values(visits, np.sqrt(visits.data)))
+        self._visits = shares(with_values(visits, damped(visits.data)))
         self._directions = directions(self._visits)
         # A worker who reports a task on one occasion again and again is still one witness.
         keys = (rows.worker.astype(np.int64) * n_tasks + rows.task) * width + occasion

@@ -78,7 +78,7 @@ class Trainer:
         return weights[0, :-2], losses
 
     def _descend(self, used: Bools, start: Floats, steps: int) -> tuple[Floats, Floats]:
-        """The weights and each list's loss. A unit's row is its inner weights, bias and outer one."""
+        """The weights and each list's loss. A unit's row is: inner weights, bias, outer weight."""
         contests = self._contests.map(lambda c: replace(c, inputs=c.inputs[np.r_[used, True]]))
         centre, n_held = np.zeros(start.shape), len(self._lists.owner)
         centre[0, :-2] = self._plain[used]

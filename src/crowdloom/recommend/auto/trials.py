@@ -15,7 +15,7 @@ from crowdloom.recommend.auto.algebra import reciprocal
 from crowdloom.recommend.auto.blend import Batch, Layout
 from crowdloom.recommend.auto.ease import Ease
 from crowdloom.recommend.auto.signals import Signals
-from crowdloom.recommend.auto.traces import Traces
+from crowdloom.recommend.traces import Traces
 
 SPLITS = 10
 MOST_LISTS = 5000
@@ -68,8 +68,8 @@ def run_trials(history: History, sources: Sequence[str]) -> Trials | None:
         for held in folds(history.records, SPLITS):
             kept, hidden = history.where(~held), history.where(held).counts
             kept = traces.forget(kept, random)
-            # Where a task is listed only once somebody has done it, being new gives the answer away.
-            open_to_new = 0 < np.count_nonzero(kept.popularity == 0) <= 2 * n_new
+            # If tasks are listed only once they are done, being new gives the answer away.
+            open_to_new = bool(0 < np.count_nonzero(kept.popularity == 0) <= 2 * n_new)
             candidates = open_to_new | (kept.popularity > 0)
             tried = (hidden @ candidates > 0) & (np.diff(kept.counts.indptr) > 0)
             workers = np.sort(random.permutation(np.flatnonzero(tried))[:room])
@@ -81,7 +81,7 @@ def run_trials(history: History, sources: Sequence[str]) -> Trials | None:
             if room < MOST_LISTS // 10:
                 break
             advance()
-    return Trials(Lists.joined(parts), layout, splits, bool(met_new)) if parts else None
+    return Trials(Lists.joined(parts), layout, splits, met_new) if parts else None
 
 
 def _try(
@@ -91,8 +91,8 @@ def _try(
         chosen = workers[rows]
         batch, random = Batch.of(signals, sources, chosen), np.random.default_rng(chosen[0])
         held = hidden[chosen].tocoo()
-        undone = (signals.history.counts[chosen].toarray() == 0) & candidates
-        undone[held.row, held.col] = False
+        undone = np.tile(candidates, (len(chosen), 1))
+        undone[(signals.history.counts[chosen] + held).nonzero()] = False
         order = np.lexsort((random.random(held.nnz), held.row))
         order = order[candidates[held.col[order]]]
         order = order[
@@ -118,15 +118,13 @@ def _sample(batch: Batch, undone: Bools, random: np.random.Generator) -> tuple[I
     if n_tasks <= RIVALS:
         return np.tile(np.arange(n_tasks), (n_lists, 1)), undone.astype(np.float32)
 
-    def even(values: Floats) -> Floats:
-        return values * reciprocal(values.sum(axis=1, keepdims=True))
-
     walk, _, ease, *_ = batch.pairs[0]
-    chance = even(undone.astype(np.float32)) + even(walk.T * undone)
-    chance += even(np.maximum(ease.T, 0) ** 1.5 * undone)
-    for first, *_ in batch.pairs[1:]:
-        chance += even(first.T**2 * undone) / (len(batch.pairs) - 1)
-    ends = np.cumsum(chance, axis=1, dtype=float)
+    others = [np.square(first) for first, *_ in batch.pairs[1:]]
+    chance = np.full(walk.shape, 1 / n_tasks, np.float32)
+    for favour in (walk, np.square(np.maximum(ease, 0)), *others):
+        chance += favour * reciprocal(np.ones(n_tasks, np.float32) @ favour)
+    chance = np.multiply(chance.T, undone, dtype=float, order="C")
+    ends = np.cumsum(chance, axis=1)
     draws = (np.arange(RIVALS) + random.random((n_lists, 1))) / RIVALS * ends[:, -1:]
     rivals = np.array([row.searchsorted(at) for row, at in zip(ends, draws, strict=True)])
     weights = ends[:, -1:] / RIVALS * reciprocal(np.take_along_axis(chance, rivals, 1))

@@ -81,7 +81,7 @@ def _guess(by_task: csr_array, features: csr_array) -> Guesses:
     habit = distinct(worker.astype(np.int64) * width + feature, by_task.shape[1] * width)[1]
 
     def sums(group: Ints, values: Floats) -> Floats:
-        return np.bincount(group, values)[group]
+        return totals(group, values, 0)[group]
 
     times = count / sums(entry, count)
     for _ in range(ROUNDS):

@@ -1,0 +1,60 @@
+"""Answers as a history: each counts by the chance that it is right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from crowdloom.consensus.auto.model import Auto
+from crowdloom.data.vocabulary import as_text
+from crowdloom.encoders.models import Models
+from crowdloom.errors import require
+from crowdloom.formats.options import TableOptions
+from crowdloom.formats.project import answer_codes, project_of
+from crowdloom.formats.table import Table
+from crowdloom.pipeline.fitting import Inputs, fit_project
+
+LEAST_WEIGHT = 0.01  # a task that was answered wrongly is still done
+
+
+@dataclass(frozen=True, eq=False)
+class Marking:
+    """The answers and gold so far, as text. Later answers are judged beside them."""
+
+    answers: pl.DataFrame | None = None
+    gold: pl.DataFrame | None = None
+
+    def mark(
+        self, tables: Sequence[Table], gold: Table | None, options: TableOptions
+    ) -> tuple["Marking", list[Table]]:
+        """Weigh the counts of those tables that have labels."""
+        answered = [table for table in tables if "label" in table.frame]
+        require(
+            bool(answered) or gold is None,
+            "gold labels need a history of answers, with the columns task, worker and label",
+        )
+        if not answered:
+            return self, list(tables)
+        known = self.gold if gold is None else _added(self.gold, [gold], "task", "label")
+        if known is not None:
+            known = known.unique("task", keep="last", maintain_order=True)
+        earlier = [] if self.answers is None else [Table.of("earlier answers", self.answers)]
+        project = project_of([*earlier, *answered], options, gold=known)
+        chances = fit_project(Inputs(project, Models(), ()), Auto()).fit.probabilities
+
+        def marked(table: Table) -> Table:
+            right = np.maximum(chances[answer_codes(project, table, options)], LEAST_WEIGHT)
+            note = (
+                f"each answer counts by the chance that it is right, {right.mean():.2f} on average."
+            )
+            return table.with_column(table.frame["count"] * pl.Series(right)).noting(note)
+
+        answers = _added(self.answers, answered, "task", "worker", "label")
+        tables = [marked(table) if "label" in table.frame else table for table in tables]
+        return replace(self, answers=answers, gold=known), tables
+
+
+def _added(earlier: pl.DataFrame | None, tables: Sequence[Table], *roles: str) -> pl.DataFrame:
+    frames = [pl.DataFrame([as_text(table.frame[role]) for role in roles]) for table in tables]
+    return pl.concat(frames if earlier is None else [earlier, *frames])
