@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,8 @@ def opened(path: Path) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any]]]:
         TypeError,
         ValueError,
         EOFError,
-        RecursionError,
+        RuntimeError,  # a flipped bit can make a zip file look encrypted
+        TokenError,
         pl.exceptions.PolarsError,
     ):
         raise InputError(f"{path}: not a Crowdloom model, or a damaged one") from None
