@@ -82,13 +82,15 @@ class Ledger:
         matched = int(np.count_nonzero(self.tasks.codes(table.frame["task"]) != UNKNOWN))
         if not matched:
             raise no_match(table, self.tasks, among="history")
-        encoder, views = Encoder.fit(content_of(table), models, ())
+        content = content_of(table)
+        encoder, views = Encoder.fit(content, models, ())
         notes = [*self.notes, *encoder.notes]
         if lacking := len(self.tasks) - matched:
             notes.append(f"{table.name} lacks {counted(lacking, 'task')} of the history.")
         blank = tuple(view.rows(np.zeros(0, int)) for view in views)
         history = replace(self.history, content=blank)
-        started = replace(self, history=history, encoder=encoder, notes=tuple(notes))
+        kept = encoder if content.columns.width else None
+        started = replace(self, history=history, encoder=kept, notes=tuple(notes))
         return started._with_views(table, views)
 
     def with_tasks(self, table: Table) -> "Ledger":
@@ -97,7 +99,7 @@ class Ledger:
         content = content_of(table)
         require(
             self.encoder is not None or not content.columns.width,
-            f"{table.name}: this recommender was fitted without a tasks table. Fit it anew.",
+            f"{table.name}: this recommender was fitted without task features. Fit it anew.",
         )
         return self._with_views(table, self.encoder.encode(content) if self.encoder else ())
 
