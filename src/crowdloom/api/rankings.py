@@ -10,12 +10,13 @@ import numpy as np
 
 from crowdloom.api.inputs import chosen_models, read_ledger
 from crowdloom.errors import InputError, require
-from crowdloom.evaluation.rankings import Split, compare_recommenders, splits
+from crowdloom.evaluation.rankings import MOST_WORKERS, Split, compare_recommenders, splits
 from crowdloom.formats.frames import FrameKind, to_polars
 from crowdloom.formats.history import read_history
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.writing import write_files
+from crowdloom.metrics.splits import date_split
 from crowdloom.pipeline.recommending.ledger import Ledger
 from crowdloom.pipeline.recommending.methods import (
     RECOMMENDERS,
@@ -27,9 +28,13 @@ from crowdloom.recommend.model import Method
 from crowdloom.recommend.settings import require_whole
 from crowdloom.recommend.traces import Traces
 from crowdloom.report.charts import chart_writer, precision_recall_chart
-from crowdloom.wording import quoted
+from crowdloom.wording import counted, quoted
 
 SPLITS = ("random", "date")
+FAIR_PAIRS = (
+    "a held-out pair must be new, of a worker who has other tasks, and of a task that others did "
+    "or that the tasks table describes"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +94,11 @@ def evaluate_recommenders(
         require_features(method, whole)
     chosen = chosen or [m for m in (make() for make in RECOMMENDERS.values()) if can_run(m, whole)]
     if test is None:
-        dated = bool(np.isfinite(whole.records.day).any())
-        require(dated or split != "date", "a split by date needs a date column (--date-column)")
+        dated = bool(date_split(whole.records)[1].any())
+        require(
+            dated or split != "date",
+            "a split by date needs a date column (--date-column), and new pairs on two days",
+        )
         traces = Traces.find(whole)
         tried = splits(whole, traces, [split] if split else SPLITS[: 1 + dated], runs)
         if traces.by_view:
@@ -99,19 +107,26 @@ def evaluate_recommenders(
                 "those that its held-out pairs probably made."
             )
     else:
-        tried = iter([_own_split(ledger, test, options)])
+        own, told = _own_split(ledger, test, options)
+        tried, notes = iter([own]), notes + told
+    if whole.n_workers > MOST_WORKERS:
+        notes.append(f"Each split scores a sample of at most {MOST_WORKERS:,} workers.")
     if (compared := compare_recommenders(tried, chosen)) is None:
-        raise InputError(
-            "nothing can be scored: a held-out pair must be new, of a worker who has other "
-            "tasks, and of a task that others did or that the tasks table describes"
-        )
+        raise InputError(f"nothing can be scored: {FAIR_PAIRS}")
     scores, curves = map(FrameKind.of(tables[0]).convert, compared)
     return Comparison(scores, curves, "\n".join(notes))
 
 
-def _own_split(ledger: Ledger, test: TableLike, options: TableOptions) -> Split:
-    train = ledger.history
-    both = ledger.with_rows([read_history(test, "test", options)], None, options).history
-    later = np.arange(len(both.records.task)) >= len(train.records.task)
-    held_out = both.where(later).counts[: train.n_workers, : train.n_tasks]
-    return Split.of("test", train, held_out, np.ones(train.n_tasks, bool))
+def _own_split(ledger: Ledger, test: TableLike, options: TableOptions) -> tuple[Split, list[str]]:
+    """With notes on how the test history was read, and on how much of it counts."""
+    train, table = ledger.history, read_history(test, "test", options)
+    both = ledger.with_rows([table], None, options)
+    later = np.arange(len(both.history.records.task)) >= len(train.records.task)
+    given = both.history.where(later).counts
+    held_out = given[: train.n_workers, : train.n_tasks]
+    split = Split.of("test", train, held_out, np.ones(train.n_tasks, bool))
+    notes = [note for note in both.notes if note not in ledger.notes]
+    if split.held_out.nnz < given.nnz:
+        scored = f"{split.held_out.nnz:,} of the {counted(given.nnz, 'pair')}"
+        notes.append(f"Scored {scored} in {table.name}: {FAIR_PAIRS}.")
+    return split, notes

@@ -74,11 +74,15 @@ def evaluate(
     from crowdloom import api
     from crowdloom.errors import require
     from crowdloom.formats.writing import Writer, table_writer, write_csv, write_paths
+    from crowdloom.pipeline.methods import METHODS
+    from crowdloom.pipeline.recommending.methods import RECOMMENDERS
 
     options.check_outputs(context, output, chart)
     keywords, writers = options.table_keywords(context), dict[Path, Writer]()
     if truth is None:
         options.refuse(context, ("sources", "workers", *options.METHOD_SETTINGS), "needs --truth")
+        for name in methods or []:
+            require(name in RECOMMENDERS or name not in METHODS, f"--method {name} needs --truth")
         require(chart is None or chart.suffix.lower() == ".svg", f"{chart}: a chart ends in .svg")
         keywords |= options.given(context, ["split", "runs", "test"])
         chosen = options.recommenders(context, methods or [])
