@@ -6,8 +6,6 @@ from scipy.sparse import csr_array
 from crowdloom.data.arrays import Floats, Ints
 from crowdloom.data.history import with_values
 
-NEIGHBOURS = 200
-
 
 def reciprocal(values: Floats) -> Floats:
     """1/x, and 1 where x is zero."""
@@ -48,20 +46,3 @@ def rarity(holders: Floats, among: int) -> Floats:
 
 def as_columns(matrix: csr_array, rows: Ints) -> Floats:
     return matrix[rows].T.toarray(order="C")
-
-
-def neighbours(likeness: Floats, workers: Ints) -> csr_array:
-    """From all workers × a batch to the batch × all: shares of the likest others, by the cube."""
-    rows = likeness.T.copy()
-    rows[np.arange(len(workers)), workers] = 0
-    last = max(rows.shape[1] - NEIGHBOURS, 0)
-    # Workers with one task tie by the thousand. They stay or go together, whatever the rounding.
-    least = np.partition(rows, last, axis=1)[:, [last]] * np.float32(0.9999)
-    row, other = np.divmod(np.flatnonzero(rows > least), rows.shape[1])
-    starts = np.searchsorted(row, np.arange(len(rows) + 1))
-    return shares(csr_array((rows[row, other] ** 3, other, starts), rows.shape))
-
-
-def votes(near: csr_array, matrix: csr_array) -> Floats:
-    """The neighbours' mean row of `matrix`, as columns."""
-    return (near @ matrix).T.toarray(order="C")

@@ -46,10 +46,11 @@ class Ease:
         return chosen if others.nnz else csr_array(chosen.shape, dtype=np.float32), others.T.tocsr()
 
     def scores(self, rows: csr_array, chosen: csr_array, others: csr_array) -> Iterator[Floats]:
-        """Tasks × these rows, for each ridge."""
+        """Tasks × these rows, for each ridge. Only the first reaches past the predictors."""
         own = rows[:, self.predictors]
-        for inverse in self.inverses:
-            solved = np.ascontiguousarray((own @ inverse).T)
-            scores = others @ (chosen @ solved)
-            scores[self.predictors] = own.T.toarray() - solved / inverse.diagonal()[:, None]
+        solved = [np.ascontiguousarray((own @ inverse).T) for inverse in self.inverses]
+        beyond = others @ (chosen @ solved[0])
+        for inverse, products in zip(self.inverses, solved, strict=True):
+            scores = beyond.copy()
+            scores[self.predictors] = own.T.toarray() - products / inverse.diagonal()[:, None]
             yield scores

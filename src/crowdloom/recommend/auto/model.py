@@ -22,7 +22,7 @@ from crowdloom.recommend.model import Reasons
 from crowdloom.wording import counted, quoted
 
 ENOUGH_TO_LEARN = 30  # held-out pairs
-PAIRS_A_STRIP = 1 << 13  # their inputs and units stay in the processor's cache
+PAIRS_A_STRIP = 1 << 15  # their inputs and units stay in the processor's cache
 TIE_BREAK = 0.01
 
 _PREPARING = threading.Lock()

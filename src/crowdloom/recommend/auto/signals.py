@@ -19,15 +19,14 @@ from crowdloom.recommend.auto.algebra import (
     damped,
     directions,
     lengths,
-    neighbours,
     rarity,
     reciprocal,
     shares,
     times_columns,
     times_rows,
-    votes,
 )
 from crowdloom.recommend.auto.ease import Ease
+from crowdloom.recommend.auto.peers import Peers, votes
 
 TOGETHER, VISITS, SEASONS = "together", "visits", "seasons"
 FORTNIGHTS, YEAR = 26, 365.2425
@@ -43,11 +42,12 @@ class Together:
         self.interest = shares(with_values(counts, damped(counts.data)))
         self.weighted = times_rows(self.interest, size)
         self.done, self.popularity = done, popularity
+        self.peers = Peers(size)
         self._ease, self._sides = ease, ease.sides(history)
         self._to_workers = times_columns(done, reciprocal(popularity))
         self._to_tasks = (shares(done).T * np.float32(history.n_tasks)).tocsr()
         rare = rarity(popularity, history.n_workers)
-        self._others = directions(times_columns(done, rare))
+        self._others = directions(times_columns(done[self.peers.workers], rare))
         self._own = directions(times_columns(self.interest, rare))
 
         repeats, activity = with_values(counts, np.log(counts.data)), np.log(np.maximum(size, 1))
@@ -66,7 +66,7 @@ class Together:
     def pairs(self, workers: Ints) -> list[Floats]:
         reached = self._to_workers @ as_columns(self.interest, workers)
         reached[workers, np.arange(len(workers))] = 0
-        near = neighbours(self._others @ as_columns(self._own, workers), workers)
+        near = self.peers.nearest(self._others @ as_columns(self._own, workers), workers)
         eased = self._ease.scores(self.weighted[workers], *self._sides)
         return [self._to_tasks @ reached, votes(near, self.weighted), *eased]
 
@@ -98,6 +98,7 @@ class Described:
         batches = strips(interest.shape[0], min(features.shape[1], 1024))
         sizes = np.concatenate([lengths(interest[rows] @ self._directions) for rows in batches])
         self._tastes = times_rows(interest, reciprocal(sizes))
+        self._peers_tastes = self._tastes[together.peers.workers]
         liked = (features.T @ popularity + popularity.mean()) / (holders + 1)
         self.traits = np.array(
             [
@@ -111,7 +112,7 @@ class Described:
     def pairs(self, workers: Ints) -> list[Floats]:
         taste = self._by_feature @ as_columns(self._together.interest, workers) * self._lift
         cosines = self._directions @ (self._directions.T @ as_columns(self._tastes, workers))
-        near = neighbours(self._tastes @ cosines, workers)
+        near = self._together.peers.nearest(self._peers_tastes @ cosines, workers)
         theirs = votes(near, self._together.interest)
         their_taste = np.log(self._by_feature @ theirs * self._lift + np.float32(0.1))
         return [self._shares @ taste, cosines, theirs, self._shares @ their_taste]
@@ -141,12 +142,12 @@ class Occasions:
         rest, seen_on = np.divmod(distinct(keys, n_workers * n_tasks * int(width))[0], width)
         seen = tally(rest % n_tasks, seen_on, np.ones(len(rest)), (n_tasks, width))
         self._seen = times_columns(seen, n_tasks / (seen.sum(axis=0) + SMOOTHING))
-        self._done = together.done
+        self._together, self._others = together, self._directions[together.peers.workers]
         self.traits = np.zeros((0, n_tasks), np.float32)
 
     def pairs(self, workers: Ints) -> list[Floats]:
-        near = neighbours(self._directions @ as_columns(self._directions, workers), workers)
-        return [self._seen @ as_columns(self._visits, workers), votes(near, self._done)]
+        near = self._together.peers.nearest(self._others @ as_columns(self._directions, workers), workers)
+        return [self._seen @ as_columns(self._visits, workers), votes(near, self._together.done)]
 
 
 Source = Together | Described | Occasions

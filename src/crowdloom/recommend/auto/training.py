@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import chdtri
 
 from crowdloom.data.arrays import Bools, Floats
 from crowdloom.driver.blocks import Blocks
@@ -17,6 +15,7 @@ PENALTY = 50.0
 STEPS, SUM_STEPS = 100, 40
 LISTS_A_BLOCK = 256
 LUCK = 0.05  # the chance that a useless source is kept
+LEAST_GAIN = 0.0015  # of the loss; random features gain about this, by standing in for task ids
 ENOUGH_TO_DROP = 300  # held-out pairs; with fewer, a useful source could not show it
 
 
@@ -44,6 +43,8 @@ class Trainer:
 
         If p useless inputs are added, twice the t statistic of the lists' gains is about √χ²_p.
         """
+        from scipy.special import chdtri
+
         source = self._layout.source
         kept = np.ones(source.max() + 1, bool)
         if len(kept) == 1 or len(self._lists.owner) < ENOUGH_TO_DROP:
@@ -55,7 +56,7 @@ class Trainer:
             tried, tried_losses = self._sum(used, weights)
             gains = losses - tried_losses
             bar = np.sqrt(chdtri(np.count_nonzero(source == number), LUCK) * len(gains)) / 2
-            if gains.sum() > bar * gains.std():
+            if gains.sum() > max(bar * gains.std(), LEAST_GAIN * losses.sum()):
                 kept[number], weights[used], losses = True, tried, tried_losses
         return kept
 
@@ -79,6 +80,8 @@ class Trainer:
 
     def _descend(self, used: Bools, start: Floats, steps: int) -> tuple[Floats, Floats]:
         """The weights and each list's loss. A unit's row is: inner weights, bias, outer weight."""
+        from scipy.optimize import minimize
+
         contests = self._contests.map(lambda c: replace(c, inputs=c.inputs[np.r_[used, True]]))
         centre, n_held = np.zeros(start.shape), len(self._lists.owner)
         centre[0, :-2] = self._plain[used]
