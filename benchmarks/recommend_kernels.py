@@ -73,7 +73,10 @@ def scipy_loop(history: History, method: NNLS) -> np.ndarray:
 
 
 def _als(history: History) -> list[list[str]]:
-    method, counts = ALS(factors=64, rounds=ROUNDS, tolerance=0), history.counts
+    method, counts = (
+        ALS(factors=64, regularization=ALS.usual_ridge, rounds=ROUNDS, tolerance=0),
+        history.counts,
+    )
     confidence = csr_matrix(with_values(counts, 1 + method.alpha * counts.data))
     everyone = np.arange(history.n_workers)
 

@@ -9,7 +9,7 @@ import pytest
 
 from crowdloom.errors import InputError
 from crowdloom.formats.history import read_history
-from crowdloom.formats.lists import read_ids, read_task_list
+from crowdloom.formats.lists import read_task_list, read_workers
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.project import answer_codes, project_of
 
@@ -197,21 +197,21 @@ def test_ids_come_from_anything(write):
     ]
     values = [ids, iter(ids), np.array(ids), pd.Series(ids), pl.Series(ids)]
     for source in [*files, *values, pd.DataFrame(frame), pl.LazyFrame(frame)]:
-        assert read_ids(source, "worker", "workers", PLAIN).to_list() == ["w2", "007"]
+        assert read_workers(source, PLAIN).frame["worker"].to_list() == ["w2", "007"]
     for one in ("w2", 7, "x" * 500):
-        assert read_ids(one, "task", "tasks", PLAIN).to_list() == [one]
-    assert read_ids([], "task", "tasks", PLAIN).is_empty()
+        assert read_workers(one, PLAIN).frame["worker"].to_list() == [one]
+    assert read_workers([], PLAIN).frame.is_empty()
 
 
 @pytest.mark.parametrize("text", ["ann\nbo\n", "ann\nuser\nbo\n"])
 def test_a_list_with_no_header_loses_no_id(write, text):
     with pytest.raises(InputError, match="no header, add the line: worker"):
-        read_ids(write("w.csv", text), "worker", "workers", PLAIN)
+        read_workers(write("w.csv", text), PLAIN)
 
 
 def test_a_misspelt_path_is_no_id():
     with pytest.raises(InputError, match="No such file"):
-        read_ids("absent.csv", "worker", "workers", PLAIN)
+        read_workers("absent.csv", PLAIN)
 
 
 def test_task_lists(write):

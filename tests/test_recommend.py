@@ -323,9 +323,7 @@ ANSWERS = pl.concat(
 )
 
 
-@pytest.mark.parametrize(
-    "method", ["auto", "nnls", "feature-reg", crowdloom.IFTS(regularization=1)]
-)
+@pytest.mark.parametrize("method", ["auto", "nnls", "feature-reg", "ifts"])
 def test_workers_get_the_topic_that_they_get_right(method):
     marked = fit_recommender(ANSWERS, tasks=TASKS, method=method)
     assert "chance that it is right" in marked.summary

@@ -63,7 +63,10 @@ def _kind(content: Content, column: pl.Series) -> Kind:
         return Kind.NUMBER
     found = _text_kind(content, column.cast(pl.String))
     # The long form, where no task happens to have a second feature.
-    return Kind.FEATURES if is_long_form and found in (Kind.CATEGORY, Kind.CODE) else found
+    named = found in (Kind.CATEGORY, Kind.CODE) or (
+        found == Kind.NUMBER and _sample(column).cast(pl.String).str.contains(r"^\s*\d+\s*$").all()
+    )
+    return Kind.FEATURES if is_long_form and named else found
 
 
 def _list_kind(column: pl.Series) -> Kind:

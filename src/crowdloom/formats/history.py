@@ -23,7 +23,11 @@ _COLUMNS = ("worker", "task", "count", "place", "day", "label")
 
 
 def read_history(
-    source: TableLike, what: str, options: TableOptions, need_dates: bool = False
+    source: TableLike,
+    what: str,
+    options: TableOptions,
+    need_dates: bool = False,
+    may_be_empty: bool = False,
 ) -> Table:
     """The columns worker, task and count; then place, day and label, if the table has them.
 
@@ -31,6 +35,8 @@ def read_history(
     speak of them.
     """
     table = read_roles(source, what, options, ("worker", "task"), _OPTIONAL)
+    if may_be_empty and table.frame.is_empty():
+        return table
     given = options.columns
     for role in _OPTIONAL:
         # A label column is always named, if only by default.

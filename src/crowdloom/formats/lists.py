@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
@@ -16,14 +16,14 @@ from crowdloom.formats.roles import read_roles
 from crowdloom.formats.table import Table, is_blank, without_blanks
 
 
-def read_ids(
-    source: Any, role: Literal["worker", "task"], what: str, options: TableOptions
-) -> pl.Series:
-    """The distinct ids in their order, from a file, a frame, a sequence or one id."""
-    table = _read_list(source, what, options, role)
-    ids = table.frame[role].filter(~is_blank(table.frame[role]))
-    require(len(ids) > 0 or not _is_table(source), f"{table.name}: no rows below the header")
-    return ids.unique(maintain_order=True)
+def read_workers(source: Any, options: TableOptions) -> Table:
+    """The distinct workers in their order, from a file, a frame, a sequence or one id."""
+    table = _read_list(source, "workers", options, "worker")
+    ids = table.frame["worker"]
+    table = replace(table, frame=ids.to_frame()).where(~is_blank(ids) & ids.is_first_distinct())
+    empty = table.frame.is_empty() and _is_table(source)
+    require(not empty, f"{table.name}: no rows below the header")
+    return table
 
 
 def read_task_list(source: Any, what: str, options: TableOptions) -> Table:

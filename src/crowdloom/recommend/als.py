@@ -12,7 +12,7 @@ a step of conjugate gradients costs only the row's own entries.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -47,11 +47,14 @@ class ALS:
     """The settings of the models that are fitted this way.
 
     Fitting ends when a round lowers the objective by less than the share `tolerance`.
+    Without `regularization`, λ is `usual_ridge`, and the penalties are eased for a history so small
+    that they would shrink every vector to zero.
     """
 
+    usual_ridge: ClassVar[float] = 200.0
     factors: int = 32
     alpha: float = 50.0
-    regularization: float = 200.0
+    regularization: float | None = None
     rounds: int = 50
     tolerance: float = 2e-3
     seed: int = 0
@@ -59,8 +62,14 @@ class ALS:
     def __post_init__(self) -> None:
         require_whole(1, factors=self.factors, rounds=self.rounds)
         require_whole(0, seed=self.seed)
-        require_above_zero(regularization=self.regularization)
+        if self.regularization is not None:
+            require_above_zero(regularization=self.regularization)
         require_zero_or_more(alpha=self.alpha, tolerance=self.tolerance)
+
+    def easing(self, history: History) -> float:
+        """The share of the penalties to apply: under 1 only for a small history, by default."""
+        size = float(np.linalg.norm(confidence(history.counts, self.alpha)[1]))
+        return 1.0 if self.regularization else min(max(size / 20 / self.usual_ridge, 1e-9), 1.0)
 
     def factorise(
         self,
@@ -70,9 +79,9 @@ class ALS:
         penalty: Callable[[Floats], Pull] | None = None,
     ) -> "Factors":
         """`undone` is n. A `penalty` must equal Σ_i d_i‖v_i‖² − v_i·t_i, as a Laplacian does."""
-        ridge = self.regularization
         by_worker = _Rows.of_workers(history.counts, self.alpha, undone, np.float32)
         by_task = _Rows.of_tasks(history.counts, self.alpha, undone, np.float32)
+        ridge = self.regularization or self.usual_ridge * self.easing(history)
         at_zero = np.sum(by_worker.target * history.preferences.data, dtype=float)
 
         def step(state: tuple[Floats, Floats]) -> tuple[tuple[Floats, Floats], float]:

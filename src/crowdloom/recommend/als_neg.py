@@ -21,7 +21,7 @@ class ALSNeg(ALS):
 
     name: ClassVar[str] = "als-neg"
     needs_features: ClassVar[bool] = False
-    regularization: float = 300.0
+    usual_ridge: ClassVar[float] = 300.0
     negative: float = 1.0
 
     def __post_init__(self) -> None:

@@ -33,7 +33,7 @@ class IFTS(ALS):
         require_zero_or_more(similarity=self.similarity)
 
     def fit(self, history: History) -> "IFTSModel":
-        beta = self.similarity / history.n_tasks
+        beta = self.easing(history) * self.similarity / history.n_tasks
         similar = Similarity.of(history.features, self.seed)
         stiffness = beta * similar.times(np.ones((history.n_tasks, 1)))[:, 0]
 

@@ -27,7 +27,7 @@ from crowdloom.wording import counted, quoted, some
 class Request:
     """`workers` is None for all of the history's. `allow` and `block` are from `read_task_list`."""
 
-    workers: pl.Series | None
+    workers: Table | None
     n: int | str
     include_done: bool
     allow: Table | None
@@ -42,7 +42,10 @@ class Lists:
     def __init__(self, ledger: Ledger, model: Model, request: Request) -> None:
         self._ledger, self._model, self._request = ledger, Welcoming(model), request
         self._n = min(list_length(request.n), len(ledger.tasks))
-        self._ids = ledger.workers.values if request.workers is None else request.workers
+        self._ids = ledger.workers.values
+        if request.workers is not None:
+            refuse_near_misses(request.workers, ledger.workers, "history", "worker")
+            self._ids = request.workers.frame["worker"]
         self._workers = ledger.workers.extended(self._ids)
         self._codes = self._workers.codes(self._ids)
         self.notes: list[str] = []
@@ -51,8 +54,7 @@ class Lists:
                 f"The most popular tasks go to {counted(len(new), 'worker')} with no history: "
                 f"{some(new.to_list(), 3)}."
             )
-        everything = np.ones(len(ledger.tasks), bool)
-        self._open, self._also = everything, None
+        self._open, self._also = np.ones(len(ledger.tasks), bool), None
         self._skip = csr_array((len(self._workers), len(ledger.tasks)), dtype=np.float32)
         if not request.include_done:
             done = ledger.history.counts.copy()

@@ -14,7 +14,7 @@ from crowdloom.data.vocabulary import UNKNOWN, Vocabulary
 from crowdloom.errors import InputError, require
 from crowdloom.formats.frames import FrameKind, from_objects
 from crowdloom.formats.history import read_history
-from crowdloom.formats.lists import read_ids, read_task_list
+from crowdloom.formats.lists import read_task_list, read_workers
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.project import read_labelled, read_tasks
 from crowdloom.formats.reading import TableLike, as_list
@@ -78,7 +78,7 @@ class Recommender:
         reasons: add a column that says why.
         """
         options = self._options
-        ids = None if workers is None else read_ids(workers, "worker", "workers", options)
+        ids = None if workers is None else read_workers(workers, options)
         allowed = None if allow is None else read_task_list(allow, "allow list", options)
         blocked = None if block is None else read_task_list(block, "block list", options)
         request = Request(ids, n, include_done, allowed, blocked, spread, reasons)
@@ -110,9 +110,11 @@ class Recommender:
         A task in `tasks` that is already known gets the new content.
         """
         options, before = replace(self._options, **reading), self._fitted.ledger
-        tables = [read_history(table, "history", options) for table in as_list(history)]
+        tables = [
+            read_history(table, "history", options, may_be_empty=True) for table in as_list(history)
+        ]
         known = None if gold is None else read_labelled(gold, "gold", options)
-        ledger = before.with_rows(tables, known, options)
+        ledger = before.with_rows([table for table in tables if len(table.frame)], known, options)
         if tasks is not None:
             ledger = ledger.with_tasks(read_tasks(tasks, "tasks", options))
         changed = np.union1d(

@@ -146,7 +146,9 @@ class Occasions:
         self.traits = np.zeros((0, n_tasks), np.float32)
 
     def pairs(self, workers: Ints) -> list[Floats]:
-        near = self._together.peers.nearest(self._others @ as_columns(self._directions, workers), workers)
+        near = self._together.peers.nearest(
+            self._others @ as_columns(self._directions, workers), workers
+        )
         return [self._seen @ as_columns(self._visits, workers), votes(near, self._together.done)]
 
 
