@@ -5,7 +5,18 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, content, content_speed, copies, dictionary, speed, transfer
+from benchmarks import (
+    accuracy,
+    content,
+    content_speed,
+    copies,
+    dictionary,
+    recommend_kernels,
+    recommend_speed,
+    recommenders,
+    speed,
+    transfer,
+)
 
 PARTS = {
     "accuracy": accuracy.answer_sets,
@@ -22,10 +33,16 @@ PARTS = {
     "large": content_speed.large,
     "speed": speed.against_crowd_kit,
     "shapes": speed.shapes,
+    "recommend": recommenders.against_peers,
+    "recommend-splits": recommenders.resplit,
+    "recommend-paper": recommenders.paper_claim,
+    "recommend-kernels": recommend_kernels.kernels,
+    "recommend-speed": recommend_speed.commands,
+    "recommend-large": recommend_speed.large,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Rerun the figures.")
-parser.add_argument("data", type=Path, help="the folder that holds answers/, features/ and paper/")
+parser.add_argument("data", type=Path, help="the folder of data; see docs/benchmarks.md")
 parser.add_argument("parts", nargs="*", help=f"by default all: {', '.join(PARTS)}")
 arguments = parser.parse_args()
 if not (arguments.data / "answers").is_dir():
@@ -35,7 +52,7 @@ if unknown := set(arguments.parts) - set(PARTS):
 
 warnings.filterwarnings("ignore", module="crowdkit")
 libraries = ", ".join(
-    f"{n} {version(n)}" for n in ("crowd-kit", "cleanlab", "pandas", "polars", "numpy")
+    f"{n} {version(n)}" for n in ("crowd-kit", "cleanlab", "implicit", "pandas", "polars", "numpy")
 )
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {libraries}")
 for part in arguments.parts or PARTS:
