@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, hstack, vstack
 from crowdloom.data.arrays import Floats, Ints
 from crowdloom.data.history import History
 from crowdloom.driver.threads import one_blas_thread
-from crowdloom.recommend.auto.algebra import reciprocal, shares, times_rows
+from crowdloom.recommend.auto.algebra import shares, times_rows
 from crowdloom.recommend.auto.blend import Batch, Blend
 from crowdloom.recommend.auto.ease import Ease
 from crowdloom.recommend.auto.signals import SEASONS, TOGETHER, VISITS, Signals, offered
@@ -112,14 +112,16 @@ class AutoModel:
         """Where the blend cannot place a new task, it gets the mean score of the tasks like it."""
         history = signals.history
         done = (history.popularity > 0)[:, None].astype(np.float32)
-        if not self._places_new or not history.views or done.all():
+        if not self._places_new or done.all():
             return scores
         both = np.hstack([scores * done, done])
-        views = (signals.described(str(number)) for number in range(len(history.views)))
-        sums = np.sum([view.spread(both) for view in views], axis=0)
-        means, placed = sums[:, :-1] * reciprocal(sums[:, -1:]), (sums[:, -1:] > 0) & (done == 0)
+        # A task that is like no other gets the mean of all.
+        sums = np.tile(both.mean(axis=0) * np.float32(1e-3), (len(done), 1))
+        for number in range(len(history.views)):
+            sums += signals.described(str(number)).spread(both)
+        means = sums[:, :-1] / sums[:, -1:]
         # Features that were of no use may only break the ties among new tasks.
-        return np.where(placed, scores + TIE_BREAK * means if self.knows_new else means, scores)
+        return np.where(done, scores, scores + TIE_BREAK * means if self.knows_new else means)
 
     def _signals(self, history: History) -> Signals:
         with _PREPARING:
