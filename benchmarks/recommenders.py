@@ -78,7 +78,7 @@ class PlainEase:
     weights: np.ndarray
 
     @classmethod
-    def fit(cls, history: History, ridge: float) -> "PlainEase":
+    def fit(cls, history: History, ridge: float) -> PlainEase:
         gram = (history.preferences.T @ history.preferences).toarray()
         inverse = np.linalg.inv(gram + ridge * np.eye(len(gram), dtype=np.float32))
         return cls(np.eye(len(gram), dtype=np.float32) - inverse / inverse.diagonal())

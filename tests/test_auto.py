@@ -132,9 +132,9 @@ def test_held_out_predictions_match_a_plain_loop():
         s = reading.shrinkage
         return (rest[worker, label] + s * expected) / (rest[worker].sum(axis=0) + s)
 
-    each = np.array(list(map(chances, answers.task, answers.worker, answers.label))).reshape(
-        30, 5, 3
-    )
+    each = np.array(
+        list(map(chances, answers.task, answers.worker, answers.label, strict=True))
+    ).reshape(30, 5, 3)
     others = reading.tables.prior * each.prod(axis=1, keepdims=True) / each
     expected = (others * each).sum(axis=2) / others.sum(axis=2)
     np.testing.assert_allclose(

@@ -74,7 +74,7 @@ class _Block:
     asked: csr_array  # tasks × workers, with one number for each pair that occurs
 
     @classmethod
-    def of(cls, answers: Answers) -> "_Block":
+    def of(cls, answers: Answers) -> _Block:
         shape = (answers.n_tasks, answers.n_workers)
         return cls(answers, csr_array((answers.weight, (answers.task, answers.worker)), shape))
 

@@ -37,7 +37,7 @@ class Parameters(NamedTuple):
     def flat(self) -> Floats:
         return np.concatenate([self.class_weights.ravel(), self.expertise.ravel()])
 
-    def reshaped(self, flat: Floats) -> "Parameters":
+    def reshaped(self, flat: Floats) -> Parameters:
         weights, expertise = np.split(flat, [self.class_weights.size])
         return Parameters(
             weights.reshape(self.class_weights.shape), expertise.reshape(self.expertise.shape)

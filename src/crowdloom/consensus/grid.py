@@ -119,7 +119,7 @@ class Sheet:
         return self.answers.checkable if self.checked is None else self.checked
 
     @property
-    def bare(self) -> "Sheet":
+    def bare(self) -> Sheet:
         return replace(self, leaning=None)
 
     def gather(self, table: Floats) -> Floats:
@@ -182,7 +182,7 @@ class Crowd:
     n_gold: int
 
     @classmethod
-    def of(cls, answers: Answers, kinds: int = 1, likely: csr_array | None = None) -> "Crowd":
+    def of(cls, answers: Answers, kinds: int = 1, likely: csr_array | None = None) -> Crowd:
         """Lay out the answers for a model with up to `kinds` kinds of task in each class.
 
         With many classes, those `likely` (tasks × classes) for other reasons get a slot too.

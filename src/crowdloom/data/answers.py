@@ -37,7 +37,7 @@ class Answers:
         *,
         shape: tuple[int, int, int],
         share_voice: bool = True,
-    ) -> "Answers":
+    ) -> Answers:
         """Code rows that may repeat. `shape` counts the tasks, workers and classes."""
         n_tasks, n_workers, n_classes = shape
         keys = task.astype(np.int64)  # In place from here on: these are the largest arrays.
@@ -95,11 +95,11 @@ class Answers:
         shape = (self.n_tasks, self.n_classes)
         return csr_array((self.weight, (self.task, self.label)), shape=shape)
 
-    def each_label_once(self) -> "Answers":
+    def each_label_once(self) -> Answers:
         """Count each of a worker's conflicting repeats as a whole answer."""
         return replace(self, weight=np.ones(len(self)))
 
-    def between(self, start: int, stop: int) -> "Answers":
+    def between(self, start: int, stop: int) -> Answers:
         """The tasks from `start` up to `stop`, numbered again from zero."""
         rows = slice(*np.searchsorted(self.task, np.array([start, stop], self.task.dtype)))
         return replace(

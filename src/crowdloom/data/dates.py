@@ -49,7 +49,7 @@ def _day(text: str, order: DateOrder) -> float | None:
         # Two digits are a year from 1969 to 2068, as in POSIX.
         full_year = {2: 1969 + (int(year) - 69) % 100, 4: int(year)}[len(year)]
         return float((date(full_year, _MONTH.get(month) or int(month), int(day)) - _EPOCH).days)
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         return None
 
 

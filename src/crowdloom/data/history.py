@@ -25,10 +25,10 @@ class Records:
     place: Ints
     day: Floats
 
-    def where(self, keep: Bools | Ints) -> "Records":
+    def where(self, keep: Bools | Ints) -> Records:
         return Records(**{name: column[keep] for name, column in vars(self).items()})
 
-    def then(self, later: "Records") -> "Records":
+    def then(self, later: Records) -> Records:
         return Records(
             *map(np.concatenate, zip(vars(self).values(), vars(later).values(), strict=True))
         )
@@ -44,11 +44,11 @@ class History:
     n_places: int = 0
     content: tuple[View, ...] = ()
 
-    def where(self, keep: Bools) -> "History":
+    def where(self, keep: Bools) -> History:
         """Only these records. What is derived from them forgets the others too."""
         return replace(self, records=self.records.where(keep))
 
-    def of_tasks(self, tasks: Ints) -> "History":
+    def of_tasks(self, tasks: Ints) -> History:
         """Only these tasks, which are in order and include all that were done."""
         records = replace(self.records, task=tasks.searchsorted(self.records.task).astype(np.int32))
         content = tuple(view.rows(tasks) for view in self.content)

@@ -1,13 +1,11 @@
 """Dense rows that are mostly zeros, such as TF-IDF weights, multiply faster as sparse ones."""
 
-from typing import TypeAlias
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from crowdloom.data.arrays import Floats
 
-Rows: TypeAlias = Floats | csr_array
+type Rows = Floats | csr_array
 
 MOSTLY_ZEROS = 0.15  # the share of other values under which sparse products win
 

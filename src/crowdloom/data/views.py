@@ -26,7 +26,7 @@ class View:
     values: Floats | csr_array
     known: Bools
 
-    def rows(self, rows: Ints) -> "View":
+    def rows(self, rows: Ints) -> View:
         if np.array_equal(rows, np.arange(len(self.known))):  # spares a copy
             return self
         return replace(self, values=self.values[rows], known=self.known[rows])

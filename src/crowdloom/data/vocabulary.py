@@ -44,7 +44,7 @@ class Vocabulary:
     values: pl.Series
 
     @classmethod
-    def of(cls, column: pl.Series) -> "Vocabulary":
+    def of(cls, column: pl.Series) -> Vocabulary:
         """Shorter ids come first, which puts t2 before t10 whatever the order of the rows."""
         values = column.unique()
         if values.dtype == pl.String:
@@ -67,7 +67,7 @@ class Vocabulary:
     def decode(self, codes: Ints) -> pl.Series:
         return self.values.gather(codes)
 
-    def extended(self, column: pl.Series) -> "Vocabulary":
+    def extended(self, column: pl.Series) -> Vocabulary:
         """Add the new values. The present ones keep their codes and, if possible, their type."""
         new = column.filter(self.codes(column) == UNKNOWN)
         if self.values.dtype.is_numeric():

@@ -6,11 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
-
-Block = TypeVar("Block")
-Value = TypeVar("Value")
-Sums = TypeVar("Sums", bound=tuple[Any, ...])
+from typing import Any
 
 # Numbers in a block's largest array. It ignores the core count, so all machines sum alike.
 BLOCK_SIZE = 1 << 21
@@ -19,15 +15,15 @@ _POOL_NAME = "crowdloom-pool-"
 
 
 @dataclass(frozen=True)
-class Blocks(Generic[Block]):
+class Blocks[Block]:
     """Blocks in memory, worked on by threads: NumPy and SciPy release the interpreter lock."""
 
     parts: Sequence[Block]
 
-    def map(self, derive: Callable[[Block], Value]) -> "Blocks[Value]":
+    def map[Value](self, derive: Callable[[Block], Value]) -> Blocks[Value]:
         return Blocks(list(self._apply(derive)))
 
-    def sum(self, measure: Callable[[Block], Sums]) -> Sums:
+    def sum[Sums: tuple[Any, ...]](self, measure: Callable[[Block], Sums]) -> Sums:
         """Add up, field by field, the tuple that `measure` gives for each block."""
         results = self._apply(measure)
         total: Any = next(results)
@@ -35,11 +31,11 @@ class Blocks(Generic[Block]):
             total = tuple(left + right for left, right in zip(total, result, strict=True))
         return total
 
-    def collect(self, extract: Callable[[Block], Value]) -> list[Value]:
+    def collect[Value](self, extract: Callable[[Block], Value]) -> list[Value]:
         """One value a block, in task order."""
         return list(self._apply(extract))
 
-    def _apply(self, function: Callable[[Block], Value]) -> Iterator[Value]:
+    def _apply[Value](self, function: Callable[[Block], Value]) -> Iterator[Value]:
         # A thread of the pool that waited for the pool could wait for ever.
         if len(self.parts) == 1 or threading.current_thread().name.startswith(_POOL_NAME):
             yield from map(function, self.parts)

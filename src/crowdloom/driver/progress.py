@@ -43,7 +43,7 @@ def _bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
 
 
 @cache
-def _console() -> "Console":
+def _console() -> Console:
     """Nested bars stack only if they share a console."""
     from rich.console import Console
 

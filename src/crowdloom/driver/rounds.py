@@ -2,12 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from crowdloom.driver.progress import track
 from crowdloom.errors import require
-
-State = TypeVar("State")
 
 
 @dataclass(frozen=True)
@@ -23,13 +20,13 @@ class Stopping:
 
 
 @dataclass(frozen=True)
-class Run(Generic[State]):
+class Run[State]:
     state: State
     objectives: tuple[float, ...]
     converged: bool
 
 
-def iterate(
+def iterate[State](
     step: Callable[[State], tuple[State, float]], state: State, stopping: Stopping, title: str
 ) -> Run[State]:
     """Repeat `step`, which gives the next state and its objective per row of data."""

@@ -43,7 +43,7 @@ def remember(vectors: Mapping[bytes, Floats]) -> None:
 def _database() -> Iterator[sqlite3.Connection]:
     folder = cache_folder().expanduser()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with closing(sqlite3.connect(folder / "embeddings-1.sqlite", WAIT_SECONDS)) as database:
+    with closing(sqlite3.connect(folder / "embeddings-1.sqlite", timeout=WAIT_SECONDS)) as database:
         database.execute(
             "CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
         )

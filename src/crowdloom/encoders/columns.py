@@ -28,7 +28,7 @@ class Category:
     shares: Floats
 
     @classmethod
-    def fit(cls, content: Content, column: str) -> "Category":
+    def fit(cls, content: Content, column: str) -> Category:
         cells = _levels(content, column).drop_nulls()
         tally = cells.rename("level").value_counts().filter(pl.col("count") > 1)
         tally = tally.sort("count", "level", descending=[True, False]).head(MOST_LEVELS)

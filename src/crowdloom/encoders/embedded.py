@@ -39,7 +39,7 @@ class Embedded:
     @classmethod
     def fit(
         cls, content: Content, column: str, medium: Medium, model: str
-    ) -> tuple["Embedded", View]:
+    ) -> tuple[Embedded, View]:
         unsized = cls(column, medium, full_name(model), 0)
         view = unsized.encode(content)
         return replace(unsized, width=view.values.shape[1]), view

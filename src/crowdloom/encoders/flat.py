@@ -27,7 +27,7 @@ class FlatEncoder:
     @classmethod
     def fit(
         cls, target: Content, sources: Sequence[Content], models: Models
-    ) -> tuple["FlatEncoder", Floats, list[Floats]]:
+    ) -> tuple[FlatEncoder, Floats, list[Floats]]:
         """The encoder, the target's rows and each source's."""
         text_model = None if models.text == TFIDF else models.text
         recipe = Recipe(text_model, models.image or PAPER_IMAGE_MODEL, paper=True)

@@ -27,7 +27,7 @@ class Encoder:
     @classmethod
     def fit(
         cls, target: Content, models: Models, classes: Sequence[str]
-    ) -> tuple["Encoder", tuple[View, ...]]:
+    ) -> tuple[Encoder, tuple[View, ...]]:
         """The encoder and the target's views, of which there may be none."""
         text_model = None if models.text == TFIDF else models.text or TEXT_MODEL
         recipe = Recipe(text_model, models.image or IMAGE_MODEL)

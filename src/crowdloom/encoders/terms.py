@@ -40,7 +40,7 @@ class Terms:
     @classmethod
     def fit(
         cls, tables: Sequence[Content], column: str, unit: Unit, paper: bool
-    ) -> tuple["Terms", View]:
+    ) -> tuple[Terms, View]:
         """The terms in most rows of all the tables, and the first table's view.
 
         With `paper`, they are few and hold no stop words, and no other term counts at all.

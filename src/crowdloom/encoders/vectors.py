@@ -24,7 +24,7 @@ class Vectors:
     names = None
 
     @classmethod
-    def fit(cls, content: Content, column: str) -> "Vectors":
+    def fit(cls, content: Content, column: str) -> Vectors:
         """The width is the commonest length, so that an error names the odd row."""
         lengths = pl.concat([lists.list.len() for _, lists in _blocks(content, column)])
         return cls(column, lengths.filter(lengths > 0).mode().sort()[-1])

@@ -32,7 +32,7 @@ class Split:
     held_out: csr_array
 
     @classmethod
-    def of(cls, name: str, train: History, held_out: csr_array, listed: Bools) -> "Split":
+    def of(cls, name: str, train: History, held_out: csr_array, listed: Bools) -> Split:
         """Only a task that is `listed` or was done in training can be recommended."""
         tasks = np.flatnonzero(listed | (train.popularity > 0))
         train, pairs = train.of_tasks(tasks), held_out[:, tasks].tocoo()
@@ -71,7 +71,7 @@ class Outcome:
     picked: Ints
 
     @classmethod
-    def of(cls, model: Model, split: Split) -> "Outcome":
+    def of(cls, model: Model, split: Split) -> Outcome:
         train, workers = split.train, np.flatnonzero(np.diff(split.held_out.indptr))
         precedence = precedence_of(train)
 

@@ -79,7 +79,7 @@ class FrameKind:
     library: str = "polars"
 
     @classmethod
-    def of(cls, table: object) -> "FrameKind":
+    def of(cls, table: object) -> FrameKind:
         libraries = {kind.__module__.partition(".")[0] for kind in type(table).__mro__}
         return cls(next(iter(libraries & {"pandas", "pyarrow"}), "polars"))
 

@@ -35,7 +35,7 @@ def _object(line: bytes, place: str) -> dict[str, Any]:
         json.dumps(value, ensure_ascii=False).encode()  # half of a surrogate pair is no text
     except UnicodeError:
         raise InputError(f"{place}: this is not UTF-8 text") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"{place}: not a whole JSON object; the file may be cut off") from None
     if not isinstance(value, dict):
         raise InputError(f"{place}: each line must hold one JSON object")

@@ -88,7 +88,7 @@ def _read_file(
     if ending in PARQUET:
         try:
             return Table.of(name, pl.read_parquet(data))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
             raise InputError(f"{name}: not a whole Parquet file; it may be cut off") from None
     data = data.replace(b"\n" + BOM_UTF8, b"\n")  # left where files were joined
     if ending in JSON_LINES:

@@ -30,19 +30,19 @@ class Table:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, name: str, frame: pl.DataFrame, first_row: int = 1) -> "Table":
+    def of(cls, name: str, frame: pl.DataFrame, first_row: int = 1) -> Table:
         stop = first_row + len(frame)
         return cls(name, frame, pl.int_range(first_row, stop, dtype=pl.UInt32, eager=True))
 
-    def where(self, keep: pl.Series) -> "Table":
+    def where(self, keep: pl.Series) -> Table:
         if keep.all():
             return self
         return replace(self, frame=self.frame.filter(keep), rows=self.rows.filter(keep))
 
-    def with_column(self, values: pl.Series) -> "Table":
+    def with_column(self, values: pl.Series) -> Table:
         return replace(self, frame=self.frame.with_columns(values))
 
-    def noting(self, note: str) -> "Table":
+    def noting(self, note: str) -> Table:
         return replace(self, notes=(*self.notes, f"{self.name}: {note}"))
 
     def error(self, index: int, cause: str) -> InputError:

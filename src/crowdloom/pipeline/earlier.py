@@ -38,7 +38,7 @@ class Legacy:
     content: tuple[Borrowed, list[View]] | str
 
     @classmethod
-    def of(cls, earlier: Earlier, project: Project, before: Sequence[Earlier]) -> "Legacy":
+    def of(cls, earlier: Earlier, project: Project, before: Sequence[Earlier]) -> Legacy:
         fitted = earlier.fitted
         if any(_same(fitted, other.fitted) for other in before):
             return cls(earlier.name, TWICE, TWICE)

@@ -37,7 +37,7 @@ class Evidence:
         encoded: tuple[Encoder, Sequence[View]],
         sources: Sequence[Content],
         lenders: Sequence[tuple[Borrowed, list[View]]],
-    ) -> "Evidence":
+    ) -> Evidence:
         """`tasks` has the code of each row of the views."""
         encoder, own = encoded
         rows = np.flatnonzero(answers.informative[tasks])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from crowdloom.consensus.auto.model import Auto
 from crowdloom.consensus.awmv import AWMV
@@ -17,7 +17,6 @@ from crowdloom.pipeline.paper import PGM, STLALM, CrowdMKT, PaperMethod
 from crowdloom.wording import quoted
 
 Method = Model | PaperMethod
-Kind = TypeVar("Kind")
 
 METHODS: dict[str, Callable[[], Method]] = {
     kind.name: kind
@@ -31,7 +30,7 @@ def resolve(method: str | Method) -> Method:
     return by_name(method, METHODS)
 
 
-def by_name(name: object, makers: Mapping[str, Callable[[], Kind]]) -> Kind:
+def by_name[Kind](name: object, makers: Mapping[str, Callable[[], Kind]]) -> Kind:
     key = str(name).strip().lower().replace("_", "-")
     require(key in makers, f"unknown method {quoted(name)}; choose from {', '.join(makers)}")
     return makers[key]()

@@ -26,7 +26,7 @@ class ContentModel:
     """
 
     encoder: Encoder
-    borrowed: tuple["Borrowed", ...]
+    borrowed: tuple[Borrowed, ...]
     prior: Prior
     axes: tuple[Readout, ...]
 

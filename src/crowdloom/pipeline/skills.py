@@ -34,7 +34,7 @@ class Skills:
     hits: csr_array
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "Skills":
+    def of(cls, fitted: Fitted) -> Skills:
         answers, probabilities = fitted.answers, fitted.fit.probabilities
         right = probabilities[answers.task, answers.label].clip(0, 1)
         places, shape = (answers.worker, answers.task), (answers.n_workers, answers.n_tasks)

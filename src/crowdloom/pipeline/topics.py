@@ -31,7 +31,7 @@ class Topics:
     @classmethod
     def find(
         cls, places: Floats, tasks: Ints, ids: Vocabulary, encoder: Encoder, views: Sequence[View]
-    ) -> "Topics | None":
+    ) -> Topics | None:
         """`tasks` has the code of each row of `places` and of the `views`."""
         rows = np.flatnonzero(places.any(axis=1))
         rows = rows[np.argsort(tasks[rows])]

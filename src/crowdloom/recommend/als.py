@@ -77,7 +77,7 @@ class ALS:
         undone: Floats,
         title: str,
         penalty: Callable[[Floats], Pull] | None = None,
-    ) -> "Factors":
+    ) -> Factors:
         """`undone` is n. A `penalty` must equal Σ_i d_i‖v_i‖² − v_i·t_i, as a Laplacian does."""
         by_worker = _Rows.of_workers(history.counts, self.alpha, undone, np.float32)
         by_task = _Rows.of_tasks(history.counts, self.alpha, undone, np.float32)
@@ -183,17 +183,17 @@ class _Rows:
     column_weight: Floats
 
     @classmethod
-    def of_workers(cls, counts: csr_array, alpha: float, undone: Floats, real: type) -> "_Rows":
+    def of_workers(cls, counts: csr_array, alpha: float, undone: Floats, real: type) -> _Rows:
         return cls._of(counts, alpha, np.ones(counts.shape[0]), undone, real)
 
     @classmethod
-    def of_tasks(cls, counts: csr_array, alpha: float, undone: Floats, real: type) -> "_Rows":
+    def of_tasks(cls, counts: csr_array, alpha: float, undone: Floats, real: type) -> _Rows:
         return cls._of(counts.T.tocsr(), alpha, undone, np.ones(counts.shape[0]), real)
 
     @classmethod
     def _of(
         cls, counts: csr_array, alpha: float, by_row: Floats, by_column: Floats, real: type
-    ) -> "_Rows":
+    ) -> _Rows:
         q, target = confidence(counts, alpha)
         extra = q - np.repeat(by_row, np.diff(counts.indptr)) * by_column[counts.indices]
         starts, columns = (np.asarray(part, np.int32) for part in (counts.indptr, counts.indices))

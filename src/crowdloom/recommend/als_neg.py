@@ -28,7 +28,7 @@ class ALSNeg(ALS):
         super().__post_init__()
         require_above_zero(negative=self.negative)
 
-    def fit(self, history: History) -> "ALSNegModel":
+    def fit(self, history: History) -> ALSNegModel:
         totals = _totals(history)
         scale = self.negative / float(totals[totals > 0].mean()) if totals.any() else 0.0
         return ALSNegModel(**vars(self.factorise(history, scale * totals, self.name)), scale=scale)
@@ -38,7 +38,7 @@ class ALSNeg(ALS):
 class ALSNegModel(Factors):
     scale: float  # n_i over the task's total count
 
-    def extended(self, history: History, changed: Ints) -> "ALSNegModel":
+    def extended(self, history: History, changed: Ints) -> ALSNegModel:
         undone = self.scale * _totals(history)[len(self.tasks) :]
         return self.with_tasks(history, undone).with_workers(history, changed)
 

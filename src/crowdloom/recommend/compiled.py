@@ -1,11 +1,9 @@
 """How the kernels are compiled. Importing Numba is slow, so only kernel modules import this."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordered sums can use vector instructions. Infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -15,7 +13,7 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Threads come from the driver, so a kernel only has to release the interpreter lock."""
     compiled: Any
     try:

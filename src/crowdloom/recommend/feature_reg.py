@@ -32,7 +32,7 @@ class FeatureReg:
     def __post_init__(self) -> None:
         require_above_zero(regularization=self.regularization)
 
-    def fit(self, history: History) -> "FeatureRegModel":
+    def fit(self, history: History) -> FeatureRegModel:
         common = commonest(history.features, MOST_INVERTED)
         block = history.features[:, common]
         with one_blas_thread():
@@ -58,7 +58,7 @@ class FeatureRegModel:
     def reasons(self, history: History, workers: Ints, tasks: Ints) -> Reasons:
         return linear_reasons(history.features, partial(self._solve, history), workers, tasks)
 
-    def extended(self, history: History, changed: Ints) -> "FeatureRegModel":
+    def extended(self, history: History, changed: Ints) -> FeatureRegModel:
         """Nothing is kept of any worker. Only YᵀY has to follow the tasks."""
         return FeatureReg(self.regularization).fit(history)
 

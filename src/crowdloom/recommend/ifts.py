@@ -32,7 +32,7 @@ class IFTS(ALS):
         super().__post_init__()
         require_zero_or_more(similarity=self.similarity)
 
-    def fit(self, history: History) -> "IFTSModel":
+    def fit(self, history: History) -> IFTSModel:
         beta = self.easing(history) * self.similarity / history.n_tasks
         similar = Similarity.of(history.features, self.seed)
         stiffness = beta * similar.times(np.ones((history.n_tasks, 1)))[:, 0]
@@ -54,7 +54,7 @@ class IFTS(ALS):
 class IFTSModel(Factors):
     beta: float
 
-    def extended(self, history: History, changed: Ints) -> "IFTSModel":
+    def extended(self, history: History, changed: Ints) -> IFTSModel:
         known = len(self.tasks)
         if known == history.n_tasks:
             return self.with_workers(history, changed)

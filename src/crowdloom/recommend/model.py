@@ -34,7 +34,7 @@ class Model(Protocol):
     def reasons(self, history: History, workers: Ints, tasks: Ints) -> Reasons:
         """For the pairs (workers[i], tasks[i])."""
 
-    def extended(self, history: History, changed: Ints) -> "Model":
+    def extended(self, history: History, changed: Ints) -> Model:
         """The model for a history that has grown, with no refit.
 
         Workers and tasks keep their codes, and new ones follow. So do the columns of

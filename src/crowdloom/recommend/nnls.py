@@ -46,7 +46,7 @@ class NNLS:
         known = self.form in get_args(Form)
         require(known, f"form must be 'objective' or 'paper', not {quoted(self.form)}")
 
-    def fit(self, history: History) -> "NNLSModel":
+    def fit(self, history: History) -> NNLSModel:
         nobody = csr_array((0, 0), dtype=np.float32)
         empty = NNLSModel(nobody, np.zeros(0, bool), self.alpha, self.regularization, self.form)
         return empty.extended(history, np.arange(history.n_workers))
@@ -72,7 +72,7 @@ class NNLSModel:
     def reasons(self, history: History, workers: Ints, tasks: Ints) -> Reasons:
         return linear_reasons(history.features, self._columns, workers, tasks)
 
-    def extended(self, history: History, changed: Ints) -> "NNLSModel":
+    def extended(self, history: History, changed: Ints) -> NNLSModel:
         kept = self.preferences.copy()
         kept.resize((history.n_workers, history.features.shape[1]))
         rough = np.pad(self.rough, (0, history.n_workers - len(self.rough)))

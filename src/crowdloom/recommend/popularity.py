@@ -17,7 +17,7 @@ class Popularity:
     name: ClassVar[str] = "popularity"
     needs_features: ClassVar[bool] = False
 
-    def fit(self, history: History) -> "PopularityModel":
+    def fit(self, history: History) -> PopularityModel:
         return PopularityModel()
 
 
@@ -33,7 +33,7 @@ class PopularityModel:
     def reasons(self, history: History, workers: Ints, tasks: Ints) -> Reasons:
         return Reasons()
 
-    def extended(self, history: History, changed: Ints) -> "PopularityModel":
+    def extended(self, history: History, changed: Ints) -> PopularityModel:
         return self
 
 
@@ -65,5 +65,5 @@ class Welcoming:
         back = tally(known, np.arange(len(known)), np.ones(len(known)), (len(tasks), len(known)))
         return Reasons(*(None if part is None else back @ part for part in vars(found).values()))
 
-    def extended(self, history: History, changed: Ints) -> "Welcoming":
+    def extended(self, history: History, changed: Ints) -> Welcoming:
         return Welcoming(self.model.extended(history, changed))

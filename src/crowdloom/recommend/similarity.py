@@ -29,7 +29,7 @@ class Similarity:
     group_size: int | None  # None where no pair is left out
 
     @classmethod
-    def of(cls, features: csr_array, seed: int) -> "Similarity":
+    def of(cls, features: csr_array, seed: int) -> Similarity:
         n_tasks = features.shape[0]
         tasks = np.arange(n_tasks, dtype=np.int32)
         blocks = [(tasks[rows], tasks[rows.start :]) for rows in strips(n_tasks, n_tasks)]

@@ -33,7 +33,7 @@ class Traces:
     by_view: dict[int, Guesses]
 
     @classmethod
-    def find(cls, history: History) -> "Traces":
+    def find(cls, history: History) -> Traces:
         views = enumerate(view.values for view in history.content)
         return cls(
             {

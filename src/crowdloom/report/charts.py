@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from altair import Chart
 
 
-def precision_recall_chart(curves: pl.DataFrame) -> "Chart":
+def precision_recall_chart(curves: pl.DataFrame) -> Chart:
     """A line for each method, from the columns method, top_percent, precision and recall."""
     import altair as alt
 
@@ -36,7 +36,7 @@ def precision_recall_chart(curves: pl.DataFrame) -> "Chart":
     )
 
 
-def chart_writer(chart: "Chart") -> Writer:
+def chart_writer(chart: Chart) -> Writer:
     """Writes SVG. vl-convert draws it, with no browser and no network."""
 
     def write(path: Path) -> None:

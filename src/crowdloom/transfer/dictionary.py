@@ -37,7 +37,7 @@ class Dictionary:
 
         return np.concatenate(_blocks(rows).collect(settled))
 
-    def improve(self, block: "_Coded", sweeps: int) -> "_Coded":
+    def improve(self, block: _Coded, sweeps: int) -> _Coded:
         gram, overlaps = self.atoms.T @ self.atoms, (block.rows @ self.atoms).T.copy()
         return _Coded(block.rows, lasso(gram, overlaps, self.gamma, block.codes, sweeps))
 
@@ -47,7 +47,7 @@ class _Coded(NamedTuple):
     codes: Floats  # k × rows
 
     @classmethod
-    def blank(cls, rows: Rows, k: int) -> "_Coded":
+    def blank(cls, rows: Rows, k: int) -> _Coded:
         return cls(rows, np.zeros((k, rows.shape[0])))
 
     def sums(self) -> tuple[Floats, Floats, float]:

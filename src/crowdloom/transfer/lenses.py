@@ -38,7 +38,7 @@ class Nearness:
     reach: float
 
     @classmethod
-    def of(cls, values: Floats) -> "Nearness":
+    def of(cls, values: Floats) -> Nearness:
         landmarks = values[evenly(len(values), LANDMARKS / len(values))]
         return cls(landmarks, float(np.sqrt(landmarks.var(axis=0).sum())) or 1.0)
 
@@ -61,7 +61,7 @@ class SourceAxes:
     centre: Floats
 
     @classmethod
-    def of(cls, source: Rows, target: Rows) -> "SourceAxes":
+    def of(cls, source: Rows, target: Rows) -> SourceAxes:
         spectrum = Spectrum.of(source, SOURCE_AXES)
         axes = (spectrum.axes * spectrum.energy**0.75)[:, :SOURCE_AXES]
         return cls(axes, target.mean(axis=0) @ axes)
@@ -80,7 +80,7 @@ class Rarity:
     weights: Floats
 
     @classmethod
-    def of(cls, source: csr_array, target: csr_array) -> "Rarity":
+    def of(cls, source: csr_array, target: csr_array) -> Rarity:
         there, here = ((rows > 0).mean(axis=0) for rows in (source, target))
         here = here.clip(1 / target.shape[0])
         return cls((here / (here + BACKGROUND * there)).astype(np.float32))

@@ -26,7 +26,7 @@ class Spectrum:
     energy: Floats
 
     @classmethod
-    def of(cls, rows: Rows, wanted: int) -> "Spectrum":
+    def of(cls, rows: Rows, wanted: int) -> Spectrum:
         """Of rows that are both many and wide, only about the top `wanted` axes are found."""
         mean = rows.mean(axis=0, dtype=float).astype(np.float32)
         if isinstance(rows, csr_array) and rows.shape[1] <= WHOLE // 8:

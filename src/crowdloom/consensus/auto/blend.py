@@ -33,7 +33,7 @@ class Blend:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, crowd: Crowd, plain: Reading) -> "Blend":
+    def of(cls, crowd: Crowd, plain: Reading) -> Blend:
         held_out = crowd.sheets.map(lambda sheet: (sheet, HeldOut.of(crowd, sheet, plain)))
         shared = _chance_of_shared_errors(held_out)
         if shared < RULED_OUT:

@@ -42,7 +42,7 @@ class Residuals:
         topics: Ints,
         checked: Floats,
         by_class: bool,
-    ) -> "Residuals":
+    ) -> Residuals:
         topic = topics[answers.task]
         weight = answers.weight * checked[answers.task] * (topic != NO_TOPIC)
         right = probabilities[answers.task, answers.label]
@@ -77,7 +77,7 @@ class Residuals:
     @cached_property
     def noise(self) -> float:
         """The mean g²."""
-        return float(self.weight @ self.values**2 / max(self.weight.sum(), 1e-9))
+        return float(self.weight @ self.values**2 / np.maximum(self.weight.sum(), 1e-9))
 
     @cached_property
     def imagined(self) -> float:

@@ -29,7 +29,7 @@ class Ceiling:
     log_record: Floats  # of each worker
 
     @classmethod
-    def of(cls, reading: Reading) -> "Ceiling":
+    def of(cls, reading: Reading) -> Ceiling:
         grid, checked = reading.profiles.grid, reading.profiles.seen.sum(axis=0)
         # Workers who are a slip or two apart are equals.
         error = np.maximum(1 - reading.accuracy, 0.01 + 2 / (checked + 8))

@@ -24,7 +24,7 @@ class HeldOut:
     voices: Floats  # of its task
 
     @classmethod
-    def of(cls, crowd: Crowd, sheet: Sheet, reading: Reading) -> "HeldOut":
+    def of(cls, crowd: Crowd, sheet: Sheet, reading: Reading) -> HeldOut:
         answers = sheet.answers
         chosen = evenly(answers.n_tasks, SAMPLE_ANSWERS / crowd.n_answers, sheet.first_task)
         chosen &= sheet.tested > 0

@@ -24,14 +24,14 @@ class Leaning:
     strength: float
 
     @classmethod
-    def of(cls, rows: csr_array) -> "Leaning":
+    def of(cls, rows: csr_array) -> Leaning:
         described = np.diff(rows.indptr) > 0
         shares = (rows.sum(axis=0) + 1 / rows.shape[1]) / (rows.sum() + 1)
         chance = shares @ shares
         strength = (rows.multiply(rows).sum(axis=1) - chance) / (1 - chance)
         return cls(rows, shares, described, float(strength[described].mean().clip(0, 1)))
 
-    def diluted(self, kept: float) -> "Leaning":
+    def diluted(self, kept: float) -> Leaning:
         """The rest of each row goes to the class shares."""
         return replace(self, rows=self.rows * kept, strength=self.strength * kept**2)
 

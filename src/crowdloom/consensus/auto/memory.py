@@ -22,7 +22,7 @@ class Record:
     accuracy: float
     confusions: csr_array | None
 
-    def by_group(self, groups: Ints) -> "Record":
+    def by_group(self, groups: Ints) -> Record:
         """Each group has the mean record of its members."""
         share, confusions = 1 / np.bincount(groups)[groups], self.confusions
         if confusions is not None:
@@ -43,7 +43,7 @@ class Memory:
     usual: Floats  # of each entry: its count, had the worker answered as the whole crowd did
 
     @classmethod
-    def of(cls, record: Record, grid: Grid, accuracy_now: float) -> "Memory":
+    def of(cls, record: Record, grid: Grid, accuracy_now: float) -> Memory:
         """Another question may be easier or harder. Then a worker keeps their odds of being right
         relative to the crowd's."""
         nothing = np.zeros(len(grid.keys))
@@ -62,15 +62,15 @@ class Memory:
         usual = rows * by_label[grid.label, truth] / by_label.sum(axis=0).clip(1e-9)[truth]
         return cls(record.hits, record.seen, *map(grid.named, (entries, rows, usual)))
 
-    def levelled(self) -> "Memory":
+    def levelled(self) -> Memory:
         """The same crowd, as if its workers were all alike."""
         hits = self.seen * self.hits.sum() / self.seen.sum()
         return replace(self, hits=hits, entries=self.usual)
 
-    def scaled(self, weight: float) -> "Memory":
+    def scaled(self, weight: float) -> Memory:
         return Memory(*(weight * counts for counts in vars(self).values()))
 
-    def joined(self, other: "Memory | None") -> "Memory":
+    def joined(self, other: Memory | None) -> Memory:
         if other is None:
             return self
         return Memory(*(counts + vars(other)[name] for name, counts in vars(self).items()))

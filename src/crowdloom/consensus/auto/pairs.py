@@ -38,7 +38,7 @@ class Pairs:
     shares: Floats  # p, for each place
 
     @classmethod
-    def of(cls, answers: Answers) -> "Pairs":
+    def of(cls, answers: Answers) -> Pairs:
         rows = _sample(answers)
         task, label = answers.task[rows], answers.label[rows]
         regular = np.bincount(answers.worker[rows], minlength=answers.n_workers) >= FEWEST_ANSWERS
@@ -141,8 +141,8 @@ def _label_shares(place: Ints, label: Ints, size: int, n_classes: int) -> Floats
     shares, width = crowd[order] / crowd.sum(), min(n_classes, FEW_CLASSES) + 1
     column = np.argsort(order).clip(max=width - 1)
     common, rare = shares[: width - 1], shares[width - 1 :]
-    counts = np.bincount(place * width + column[label], minlength=size * width)
-    counts = counts.reshape(size, width) + 2 * np.append(common, rare.sum())
+    votes = np.bincount(place * width + column[label], minlength=size * width)
+    counts = votes.reshape(size, width) + 2 * np.append(common, rare.sum())
     counts /= counts.sum(axis=1, keepdims=True)
     counts[:, -1] *= np.linalg.norm(rare) / max(rare.sum(), 1e-12)
     return counts

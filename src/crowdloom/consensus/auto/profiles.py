@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crowdloom.consensus.auto.memory import Memory
 from crowdloom.consensus.grid import Grid
@@ -58,7 +59,7 @@ class Profiles:
     memory: Memory | None
 
     @classmethod
-    def of(cls, grid: Grid, counts: Counts, memory: Memory | None) -> "Profiles":
+    def of(cls, grid: Grid, counts: Counts, memory: Memory | None) -> Profiles:
         entries = grid.named(counts.entries)
         pooled = entries.sum(axis=0)
         return cls(
@@ -157,5 +158,7 @@ def _presence(votes: Floats) -> Floats:
     return ((votes + unseen) / (enough + unseen)).clip(max=1)
 
 
-def _shrunk(hits: Floats, seen: Floats, toward: Floats | float, imagined: Floats | float) -> Floats:
-    return (hits + imagined * toward) / (seen + imagined)
+def _shrunk(
+    hits: ArrayLike, seen: ArrayLike, toward: Floats | float, imagined: Floats | float
+) -> Floats:
+    return np.add(hits, imagined * toward) / np.add(seen, imagined)

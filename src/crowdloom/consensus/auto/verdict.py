@@ -25,7 +25,7 @@ class Verdict:
     tested: Floats
 
     @classmethod
-    def of(cls, crowd: Crowd, blend: Blend, voice: float = 0.0, strength: float = 0.0) -> "Verdict":
+    def of(cls, crowd: Crowd, blend: Blend, voice: float = 0.0, strength: float = 0.0) -> Verdict:
         """The content counts as `voice` workers of skill² = `strength`.
 
         It learned from this crowd and errs on the same tasks, so it shares their discount.

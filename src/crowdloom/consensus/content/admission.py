@@ -27,7 +27,7 @@ class Admission:
     gains: Floats
 
     @classmethod
-    def of(cls, problem: Stack, party: Ints, verbatim: Bools, n_parties: int) -> "Admission":
+    def of(cls, problem: Stack, party: Ints, verbatim: Bools, n_parties: int) -> Admission:
         """Party 0 is the project's own content. A source must clearly add to that."""
         silent, own = problem.fit(party < 0), problem.fit(party == 0)
         added = [problem.fit(np.isin(party, (0, n)), own).evidence for n in range(1, n_parties)]
@@ -47,7 +47,7 @@ class Admission:
         stacks.append((1 - sum(trust for trust, _ in stacks), silent))
         return cls(tuple(pair for pair in stacks if pair[0] > 0), gains.clip(0))
 
-    def refitted(self, problem: Stack) -> "Admission":
+    def refitted(self, problem: Stack) -> Admission:
         stacks = tuple((trust, problem.fit(old.allowed, old)) for trust, old in self.stacks)
         return replace(self, stacks=stacks)
 

@@ -79,7 +79,7 @@ class Panel:
 
         scaled, bias = (admission.weights / spread).astype(np.float32), admission.bias
         weights = [scaled[witness == number] for number in range(len(sets))]
-        parts = admission.weights / max(admission.weights.sum(), 1e-9)
+        parts = admission.weights / np.maximum(admission.weights.sum(), 1e-9)
         rarity = [isinstance(w, Ridge) and isinstance(w.lens, Rarity) for _, w in owners]
         by_party = totals(
             party, np.stack([parts, parts * np.array(rarity)[witness]]), len(self.parties)
@@ -99,7 +99,7 @@ class _Hearing:
     testimonies: list[Testimony]
 
     @classmethod
-    def of(cls, panel: Panel, beliefs: csr_array) -> "_Hearing":
+    def of(cls, panel: Panel, beliefs: csr_array) -> _Hearing:
         taught = beliefs[panel.tasks].astype(np.float32)
         said = [witness.learn(taught) for party in panel.parties for witness in party]
         return cls(taught, said)

@@ -38,7 +38,7 @@ class Prior:
     floor: Floats
     temperature: float = 1.0
 
-    def softened(self, temperature: float, kept: float, shares: Floats) -> "Prior":
+    def softened(self, temperature: float, kept: float, shares: Floats) -> Prior:
         """Less sure of itself: its log odds, and all but `kept` of it, go to the `shares`."""
         bias = np.log(shares) + (self.bias - np.log(shares)) / temperature
         return replace(self, bias=bias, floor=(1 - kept) * shares, temperature=temperature)

@@ -51,7 +51,7 @@ class Ridge:
     known: Bools
 
     @classmethod
-    def of(cls, number: int, lens: Lens, view: View) -> "Ridge":
+    def of(cls, number: int, lens: Lens, view: View) -> Ridge:
         known = _known(view)
         spectrum = Spectrum.of(lens.features(known), AXES)
         # Nearness to landmarks is a sample of a kernel's columns, whose energies are its squares.

@@ -45,7 +45,7 @@ class Ledger:
 
     def with_rows(
         self, tables: Sequence[Table], gold: Table | None, options: TableOptions
-    ) -> "Ledger":
+    ) -> Ledger:
         """Add tables that `read_history` gave."""
         marking, tables = self.marking.mark(tables, gold, options)
         notes = [note for table in tables for note in table.notes]
@@ -76,7 +76,7 @@ class Ledger:
         notes += [*lookalike_notes(workers, "worker"), *lookalike_notes(tasks, "task")]
         return Ledger(history, workers, tasks, places, self.encoder, marking, tuple(notes))
 
-    def described(self, table: Table, models: Models) -> "Ledger":
+    def described(self, table: Table, models: Models) -> Ledger:
         """Learn how to read the first tasks table, and add it."""
         refuse_near_misses(table, self.tasks, "history")
         matched = int(np.count_nonzero(self.tasks.codes(table.frame["task"]) != UNKNOWN))
@@ -93,7 +93,7 @@ class Ledger:
         started = replace(self, history=history, encoder=kept, notes=tuple(notes))
         return started._with_views(table, views)
 
-    def with_tasks(self, table: Table) -> "Ledger":
+    def with_tasks(self, table: Table) -> Ledger:
         """Add tasks, or give known ones other content. They are read as the first ones were."""
         refuse_near_misses(table, self.tasks, "history")
         content = content_of(table)
@@ -112,7 +112,7 @@ class Ledger:
             + (f" Nobody has done {new:,} of the tasks." if new else "")
         )
 
-    def _with_views(self, table: Table, views: Sequence[View]) -> "Ledger":
+    def _with_views(self, table: Table, views: Sequence[View]) -> Ledger:
         tasks = self.tasks.extended(table.frame["task"])
         codes = tasks.codes(table.frame["task"])
         pairs = zip(self.history.content, views, strict=True)

@@ -27,7 +27,7 @@ class Marking:
 
     def mark(
         self, tables: Sequence[Table], gold: Table | None, options: TableOptions
-    ) -> tuple["Marking", list[Table]]:
+    ) -> tuple[Marking, list[Table]]:
         """Weigh the counts of those tables that have labels."""
         answered = [table for table in tables if "label" in table.frame]
         require(

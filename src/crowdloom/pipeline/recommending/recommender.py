@@ -104,7 +104,7 @@ class Recommender:
         tasks: TableLike | None = None,
         gold: TableLike | None = None,
         **reading: Any,
-    ) -> "Recommender":
+    ) -> Recommender:
         """Take new rows and new tasks, with no refit. Rows add to the counts so far.
 
         A task in `tasks` that is already known gets the new content.

@@ -27,7 +27,7 @@ class Batch:
     workers: Floats  # traits × workers
 
     @classmethod
-    def of(cls, signals: Signals, sources: Sequence[str], workers: Ints) -> "Batch":
+    def of(cls, signals: Signals, sources: Sequence[str], workers: Ints) -> Batch:
         pairs = [signals[name].pairs(workers) for name in sources]
         tasks = [signals[name].traits for name in sources]
         return cls(pairs, tasks, signals.together.worker_traits[:, workers])
@@ -43,7 +43,7 @@ class Batch:
         traits = np.vstack([traits[:, tasks] for traits in self.tasks])
         return Inputs(pairs, traits[:, :, None], self.workers[:, None, :])
 
-    def layout(self) -> "Layout":
+    def layout(self) -> Layout:
         sources = np.arange(len(self.pairs))
         pairs, tasks = (sources.repeat([*map(len, part)]) for part in (self.pairs, self.tasks))
         return Layout(np.r_[pairs, tasks, np.zeros(len(self.workers), int)], len(pairs))
@@ -63,7 +63,7 @@ class Layout:
         weights[[*np.unique(self.source, return_index=True)[1], self.n_pairs]] = 0.5
         return weights
 
-    def plain(self) -> "Blend":
+    def plain(self) -> Blend:
         anything = np.full(len(self.source) - self.n_pairs, np.inf, np.float32)
         knees, bias = np.ones(self.n_pairs, np.float32), np.zeros(1, np.float32)
         return Blend(knees, -anything, anything, self.plain_weights[None], bias, bias[:0])

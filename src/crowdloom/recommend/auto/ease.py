@@ -27,7 +27,7 @@ class Ease:
     inverses: tuple[Floats, ...]
 
     @classmethod
-    def fit(cls, history: History) -> "Ease":
+    def fit(cls, history: History) -> Ease:
         n_common = np.count_nonzero(history.popularity >= LEAST_WORKERS)
         n_predictors = np.clip(n_common, FEWEST_PREDICTORS, MOST_PREDICTORS)
         predictors = np.argsort(-history.popularity, kind="stable")[:n_predictors]

@@ -28,7 +28,7 @@ class Contest:
     duels: Ints  # held-out pairs × DUELS, among all the rivals
 
     @classmethod
-    def of(cls, lists: Lists, rows: slice, inputs: Callable[[Floats], Floats]) -> "Contest":
+    def of(cls, lists: Lists, rows: slice, inputs: Callable[[Floats], Floats]) -> Contest:
         pairs = slice(*lists.owner.searchsorted([rows.start, rows.stop]))
         owner, weights = lists.owner[pairs] - rows.start, lists.weights[rows]
         ends = np.cumsum(weights, axis=1, dtype=float)

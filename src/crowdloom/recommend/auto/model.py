@@ -35,7 +35,7 @@ class AutoRecommender:
     name: ClassVar[str] = "auto"
     needs_features: ClassVar[bool] = False
 
-    def fit(self, history: History) -> "AutoModel":
+    def fit(self, history: History) -> AutoModel:
         names = offered(history)
         with one_blas_thread():
             trials = run_trials(history, names)
@@ -100,7 +100,7 @@ class AutoModel:
 
         return Reasons(parts(TOGETHER), hstack([*map(parts, views)], "csr") if views else None)
 
-    def extended(self, history: History, changed: Ints) -> "AutoModel":
+    def extended(self, history: History, changed: Ints) -> AutoModel:
         """The signals follow from the history, and a copy prepares them afresh."""
         return replace(self)
 

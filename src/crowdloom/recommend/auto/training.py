@@ -28,8 +28,8 @@ class Trainer:
         self._knees = np.array([np.median(s) / 2 if len(s) else 1 for s in sizes], np.float32)
         both = (lists.held, lists.rivals[:, lists.weights > 0])
         both_sides = [self._compressed(side) for side in both if side.size]
-        self._low = np.min([side.min(axis=1) for side in both_sides], axis=0)
-        self._high = np.max([side.max(axis=1) for side in both_sides], axis=0)
+        self._low = np.array([side.min(axis=1) for side in both_sides]).min(axis=0)
+        self._high = np.array([side.max(axis=1) for side in both_sides]).max(axis=0)
         self._mean = np.mean([side.mean(axis=1) for side in both_sides], axis=0)
         squares = [((side - self._mean[:, None]) ** 2).mean(axis=1) for side in both_sides]
         self._spread = np.sqrt(np.mean(squares, axis=0)) + np.float32(0.05)
@@ -124,4 +124,4 @@ def _gradient(contest: Contest, weights: Floats) -> tuple[float, Floats]:
     on_outer[0], units[0] = 0, 1  # the weighted sum is always on, with an outer weight of 1
     np.multiply(units > 0, slopes, out=units)
     on_inner = units @ contest.inputs.T * outer[:, None]
-    return losses.sum(), np.column_stack([on_inner, on_outer]).astype(float)
+    return float(losses.sum()), np.column_stack([on_inner, on_outer]).astype(float)

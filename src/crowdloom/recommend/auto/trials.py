@@ -37,7 +37,7 @@ class Lists:
     weights: Floats  # lists × rivals
 
     @classmethod
-    def joined(cls, parts: Sequence["Lists"]) -> "Lists":
+    def joined(cls, parts: Sequence[Lists]) -> Lists:
         firsts = np.cumsum([0, *(len(part.weights) for part in parts)])
         return cls(
             np.hstack([part.held for part in parts]),
