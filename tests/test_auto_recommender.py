@@ -1,6 +1,7 @@
 """The default recommender: its parts against plain versions, and what it learns."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -14,8 +15,10 @@ from crowdloom.evaluation.simulated_history import simulate_observations
 from crowdloom.metrics.splits import random_split
 from crowdloom.recommend.auto import ease, peers, training, trials
 from crowdloom.recommend.auto.blend import Batch, Inputs
+from crowdloom.recommend.auto.loyalty import FLOOR, by_loyalty
 from crowdloom.recommend.auto.model import AutoRecommender
-from crowdloom.recommend.auto.signals import TOGETHER, Signals, offered
+from crowdloom.recommend.auto.signals import TOGETHER, Name, Signals, offered
+from crowdloom.recommend.auto.skill import IMAGINED, Skill
 from crowdloom.recommend.popularity import Popularity
 from crowdloom.recommend.traces import Traces
 
@@ -113,7 +116,7 @@ def test_the_blend_scores_as_the_network_that_was_trained(tried, monkeypatch):
     np.testing.assert_allclose(trainer.blend(np.ones(2, bool)).scores(inputs), trained, atol=1e-3)
 
 
-@pytest.mark.parametrize("source", [TOGETHER, "0"])
+@pytest.mark.parametrize("source", [TOGETHER, Name("described", 0)])
 def test_a_reason_s_parts_add_up_to_the_signal(source):
     history = topical(60, 30)
     signals = Signals(history, ease.Ease.fit(history))
@@ -136,7 +139,7 @@ def test_random_features_do_no_harm_and_are_named():
     noise = terms(np.random.default_rng(1).random((split.train.n_tasks, 40)) < 0.1)
     noisy = replace(split, train=replace(split.train, content=noise))
     model = AutoRecommender().fit(noisy.train)
-    assert model.notes[-1] == "Left out, as they added nothing: the tasks' 'tag'."
+    assert model.notes[-1] == "Left out, as they say nothing of who does what: the tasks' 'tag'."
     assert Outcome.of(model, noisy).scores(noisy)["mpr"] < mpr(AutoRecommender(), split) + 0.3
 
 
@@ -149,6 +152,90 @@ def test_a_new_task_is_placed_by_features_that_the_blend_had_no_need_of():
     new, own = scores[:, -N_TOPICS:], np.arange(60) % N_TOPICS
     assert np.mean(new.argmax(axis=1) == own) > 0.95
     assert np.mean(scores > new[np.arange(60), own][:, None]) < 0.15
+
+
+def test_a_mass_of_fresh_tasks_is_not_ranked_below_all_the_old_ones():
+    history = topical(300, 400)
+    topics = np.eye(N_TOPICS)[np.arange(1000) % N_TOPICS]
+    history = replace(history, n_tasks=len(topics), content=terms(topics))
+    scores = AutoRecommender().fit(history).scores(history, np.array([0]))[0]
+    own = topics[:, 0] > 0
+    assert scores[400:][own[400:]].min() > np.quantile(scores[:400][~own[:400]], 0.9)
+
+
+def test_where_a_task_is_done_once_new_tasks_come_first():
+    done = np.eye(60)[np.arange(1200) % 60].T
+    topics = np.eye(N_TOPICS)[np.arange(1200 + N_TOPICS) % N_TOPICS]
+    history = history_of(np.pad(done, [(0, 0), (0, N_TOPICS)]), topics)
+    scores = AutoRecommender().fit(history).scores(history, np.arange(60))
+    assert (scores.argmax(axis=1) == 1200 + np.arange(60) % N_TOPICS).all()
+
+
+def test_a_newcomer_is_served_though_everyone_in_the_fit_was_busy():
+    random = np.random.default_rng(1)
+    taste = random.normal(size=(600, 4)) @ random.normal(size=(4, 300)) / 2
+    liking = taste + random.normal(0, 1.5, 300) + random.gumbel(size=taste.shape)
+    done = liking > np.sort(liking, axis=1)[:, [-61]]
+    late = done & (np.arange(600) >= 500)[:, None]
+    late[np.arange(600), (late * random.random(late.shape)).argmax(axis=1)] = False
+    split = Split.of("test", history_of(done & ~late), csr_array(late * 1.0), np.ones(300, bool))
+    model = AutoRecommender().fit(history_of(done[:500])).extended(split.train, np.arange(500, 600))
+    assert Outcome.of(model, split).scores(split)["mpr"] < mpr(Popularity(), split) + 1
+
+
+def with_columns(history, values):
+    view = View("columns", "columns", np.float32(values), np.ones(len(values), bool))
+    return replace(history, content=(view,))
+
+
+def test_a_column_s_weight_is_its_correlation_within_workers():
+    history = topical(40, 30)
+    values = np.c_[np.arange(30) % N_TOPICS + 1, np.random.default_rng(0).random(30)]
+    centred = values - np.average(values, axis=0, weights=history.popularity)
+    products = squares = 0
+    for done in history.counts.toarray():
+        for one, other in permutations(np.flatnonzero(done), 2):
+            products += centred[one] * centred[other] / done.sum()
+            squares += centred[one] ** 2 / done.sum()
+    scaled = by_loyalty(with_columns(history, values), 0).toarray()[:, :2]
+    np.testing.assert_allclose(scaled, values * ((products / squares).clip(0) + FLOOR), rtol=1e-3)
+
+
+def test_useless_columns_do_not_drown_a_useful_one():
+    history = topical(400, 1500, 5)
+    useful, useless = history.features.toarray(), np.random.default_rng(0).normal(size=(1500, 15))
+    alone, mixed = (with_columns(history, v) for v in (useful, np.c_[useful, useless]))
+    assert mpr(AutoRecommender(), split_of(mixed)) < mpr(AutoRecommender(), split_of(alone)) + 1
+
+
+def handed_out(accuracy_on_own):
+    """Tasks go to workers at random. A wrong answer counts for next to nothing."""
+    random, topics = np.random.default_rng(0), np.eye(N_TOPICS)[np.arange(600) % N_TOPICS]
+    accuracy = np.where(topics.T[np.arange(80) % N_TOPICS], accuracy_on_own, 0.6)
+    marks = np.where(random.random(accuracy.shape) < accuracy, 1, 0.01)
+    return history_of(marks * (random.random(marks.shape) < 0.15), topics)
+
+
+def test_workers_who_were_handed_tasks_get_those_that_they_are_good_at():
+    history = handed_out(0.95)
+    scores = AutoRecommender().fit(history).scores(history, np.arange(80))
+    assert np.mean(scores.argmax(axis=1) % N_TOPICS == np.arange(80) % N_TOPICS) > 0.7
+
+
+def test_no_skill_is_seen_where_there_is_none():
+    history = handed_out(0.6)
+    assert Skill.fit(Signals(history, ease.Ease.fit(history))) is None
+
+
+def test_an_edge_is_the_mean_mark_on_a_topic_less_that_on_all():
+    history = handed_out(0.95)
+    signals, skill = Signals(history, ease.Ease.fit(history)), Skill(view=0, slope=1)
+    own = signals.marks.values[[3]]
+    on_topics = [own.data[own.indices % N_TOPICS == topic] for topic in range(N_TOPICS)]
+    edges = [(marks - own.data.mean()).sum() / (len(marks) + IMAGINED) for marks in on_topics]
+    np.testing.assert_allclose(skill.scores(signals, np.array([3]))[:N_TOPICS, 0], edges, atol=1e-5)
+    parts = skill.parts(signals, 3, np.arange(N_TOPICS)).toarray()
+    np.testing.assert_allclose(parts, np.diag(edges), atol=1e-5)
 
 
 def test_places_help_where_workers_keep_to_them():

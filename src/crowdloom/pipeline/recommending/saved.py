@@ -18,6 +18,8 @@ from crowdloom.recommend.als_neg import ALSNegModel
 from crowdloom.recommend.auto.blend import Blend
 from crowdloom.recommend.auto.ease import Ease
 from crowdloom.recommend.auto.model import AutoModel
+from crowdloom.recommend.auto.signals import Name
+from crowdloom.recommend.auto.skill import Skill
 from crowdloom.recommend.feature_reg import FeatureRegModel
 from crowdloom.recommend.ifts import IFTSModel
 from crowdloom.recommend.model import Model
@@ -35,7 +37,8 @@ class FittedRecommender:
 # The names of these types and of their fields are part of the format.
 STORED = (
     *(FittedRecommender, Ledger, Marking, History, Records, View, Vocabulary, *table.STORED),
-    *(AutoModel, Blend, Ease, NNLSModel, IFTSModel, ALSNegModel, FeatureRegModel, PopularityModel),
+    *(AutoModel, Blend, Ease, Name, Skill),
+    *(NNLSModel, IFTSModel, ALSNegModel, FeatureRegModel, PopularityModel),
 )
 
 

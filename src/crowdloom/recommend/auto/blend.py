@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdloom.data.arrays import Floats, Ints
-from crowdloom.recommend.auto.signals import Signals
+from crowdloom.recommend.auto.signals import Name, Signals
 
 
 class Inputs(NamedTuple):
@@ -27,7 +27,7 @@ class Batch:
     workers: Floats  # traits × workers
 
     @classmethod
-    def of(cls, signals: Signals, sources: Sequence[str], workers: Ints) -> Batch:
+    def of(cls, signals: Signals, sources: Sequence[Name], workers: Ints) -> Batch:
         pairs = [signals[name].pairs(workers) for name in sources]
         tasks = [signals[name].traits for name in sources]
         return cls(pairs, tasks, signals.together.worker_traits[:, workers])

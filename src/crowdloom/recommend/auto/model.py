@@ -1,9 +1,9 @@
 """The default recommender."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -15,11 +15,18 @@ from crowdloom.driver.threads import one_blas_thread
 from crowdloom.recommend.auto.algebra import shares, times_rows
 from crowdloom.recommend.auto.blend import Batch, Blend
 from crowdloom.recommend.auto.ease import Ease
-from crowdloom.recommend.auto.signals import SEASONS, TOGETHER, VISITS, Signals, offered
+from crowdloom.recommend.auto.notes import notes
+from crowdloom.recommend.auto.signals import (
+    TOGETHER,
+    Name,
+    Signals,
+    offered,
+    views_of,
+)
+from crowdloom.recommend.auto.skill import Skill
 from crowdloom.recommend.auto.training import Trainer
-from crowdloom.recommend.auto.trials import Trials, run_trials
+from crowdloom.recommend.auto.trials import run_trials
 from crowdloom.recommend.model import Reasons
-from crowdloom.wording import counted, quoted
 
 ENOUGH_TO_LEARN = 30  # held-out pairs
 PAIRS_A_STRIP = 1 << 15  # their inputs and units stay in the processor's cache
@@ -40,26 +47,29 @@ class AutoRecommender:
         with one_blas_thread():
             trials = run_trials(history, names)
             ease = Ease.fit(history)
+            signals = Signals(history, ease)
+            skill = Skill.fit(signals)
             if trials is None or len(trials.lists.owner) < ENOUGH_TO_LEARN:
-                batch = Batch.of(Signals(history, ease), names, np.arange(1))
-                note = "auto has too little history to tune on, so it blends all signals evenly."
-                return AutoModel(names, ease, batch.layout().plain(), False, (note,))
+                plain = Batch.of(signals, names, np.arange(1)).layout().plain()
+                said = notes(history, None, names, skill)
+                return AutoModel(names, ease, plain, skill, False, said)
             trainer = Trainer(trials.lists, trials.layout)
             kept = trainer.choose()
             blend = trainer.blend(kept)
         sources = tuple(name for name, keep in zip(names, kept, strict=True) if keep)
-        notes = tuple(_notes(history, trials, sources))
-        return AutoModel(sources, ease, blend, trials.met_new, notes)
+        said = notes(history, trials, sources, skill)
+        return AutoModel(sources, ease, blend, skill, trials.met_new, said)
 
 
 @dataclass(frozen=True, eq=False)
 class AutoModel:
-    """`knows_new` says whether the blend has learned how to score a task that nobody has done."""
+    """`met_new` says whether the blend has learned how high to put a task that nobody has done."""
 
-    sources: tuple[str, ...]
+    sources: tuple[Name, ...]
     ease: Ease
     blend: Blend
-    knows_new: bool
+    skill: Skill | None
+    met_new: bool
     notes: tuple[str, ...]
 
     def scores(self, history: History, workers: Ints) -> Floats:
@@ -70,7 +80,10 @@ class AutoModel:
             height = PAIRS_A_STRIP // (rows.stop - rows.start)
             strips = (slice(start, start + height) for start in range(0, history.n_tasks, height))
             blended = np.vstack([self.blend.scores(batch.across(tasks)) for tasks in strips])
-            scores[rows] = self._placed(signals, blended).T
+            blended = self._placed(signals, blended)
+            if self.skill:
+                blended += self.skill.scores(signals, workers[rows])
+            scores[rows] = blended.T
         return scores
 
     def reasons(self, history: History, workers: Ints, tasks: Ints) -> Reasons:
@@ -79,7 +92,7 @@ class AutoModel:
         distinct, place = np.unique(workers, return_inverse=True)
         order = np.argsort(place, kind="stable")
         starts = place[order].searchsorted(np.arange(len(distinct) + 1))
-        views = [str(number) for number in range(len(history.views))]
+        views = views_of(history)
         gains = {name: np.zeros(len(tasks)) for name in (*self.sources, *views)}
         for rows in signals.batches(len(distinct)):
             pairs = order[starts[rows.start] : starts[rows.stop]]
@@ -89,39 +102,45 @@ class AutoModel:
                 others = (layout.source[: layout.n_pairs] != number)[:, None]
                 without = self.blend.scores(inputs._replace(pairs=inputs.pairs * others))
                 gains[name][pairs] = np.maximum(self.blend.scores(inputs) - without, 0)
-        for name in views if self._places_new else ():
+        for name in self._placing(history):
             gains[name][history.popularity[tasks] == 0] = 1
 
-        def parts(name: str) -> csr_array:
-            source = signals.together if name == TOGETHER else signals.described(name)
+        def stacked(parts: Callable[[int, Ints], csr_array]) -> csr_array:
             own = zip(distinct, np.split(tasks[order], starts[1:-1]), strict=True)
-            made_up = vstack([source.parts(*pair) for pair in own], "csr")[np.argsort(order)]
-            return times_rows(shares(made_up), gains[name])
+            return vstack([parts(*pair) for pair in own], "csr")[np.argsort(order)]
 
-        return Reasons(parts(TOGETHER), hstack([*map(parts, views)], "csr") if views else None)
+        by_task = times_rows(shares(stacked(signals.together.parts)), gains[TOGETHER])
+        by_view = [
+            times_rows(shares(stacked(signals.described(view).parts)), gains[name])
+            for view, name in enumerate(views)
+        ]
+        if self.skill:
+            by_view[self.skill.view] += stacked(partial(self.skill.parts, signals))
+        return Reasons(by_task, hstack(by_view, "csr") if views else None)
 
     def extended(self, history: History, changed: Ints) -> AutoModel:
         """The signals follow from the history, and a copy prepares them afresh."""
         return replace(self)
 
-    @property
-    def _places_new(self) -> bool:
-        return not (self.knows_new and any(name.isdigit() for name in self.sources))
+    def _placing(self, history: History) -> list[Name]:
+        """The views that say which tasks a new one is like. None if the blend sees to that."""
+        useful = [name for name in self.sources if name.view is not None]
+        return [] if useful and self.met_new else useful or views_of(history)
 
     def _placed(self, signals: Signals, scores: Floats) -> Floats:
         """Where the blend cannot place a new task, it gets the mean score of the tasks like it."""
-        history = signals.history
-        done = (history.popularity > 0)[:, None].astype(np.float32)
-        if not self._places_new or done.all():
+        done = (signals.history.popularity > 0)[:, None].astype(np.float32)
+        views = [name.view for name in self._placing(signals.history) if name.view is not None]
+        if done.all() or (self.met_new and not views):
             return scores
         both = np.hstack([scores * done, done])
         # A task that is like no other gets the mean of all.
         sums = np.tile(both.mean(axis=0) * np.float32(1e-3), (len(done), 1))
-        for number in range(len(history.views)):
-            sums += signals.described(str(number)).spread(both)
+        for view in views:
+            sums += signals.described(view).spread(both)
         means = sums[:, :-1] / sums[:, -1:]
         # Features that were of no use may only break the ties among new tasks.
-        return np.where(done, scores, scores + TIE_BREAK * means if self.knows_new else means)
+        return np.where(done, scores, scores + TIE_BREAK * means if self.met_new else means)
 
     def _signals(self, history: History) -> Signals:
         with _PREPARING:
@@ -133,21 +152,3 @@ class AutoModel:
     @cached_property
     def _prepared(self) -> dict[History, Signals]:
         return {}
-
-
-def _notes(history: History, trials: Trials, kept: Sequence[str]) -> Iterator[str]:
-    titles = {
-        TOGETHER: "popularity and who did what",
-        VISITS: "the places that each worker visits",
-        SEASONS: "the seasons in which each worker is active",
-    }
-    for number, view in enumerate(history.views):
-        kind = " as embeddings" if view.kind == "embedding" else ""
-        title = f"the tasks' {quoted(view.name)}{kind}"
-        derived = number == len(history.content)
-        titles[str(number)] = "the places where each task was done" if derived else title
-    pairs = counted(len(trials.lists.owner), "held-out pair")
-    yield f"auto tuned its blend on {pairs} from {counted(trials.splits, 'split')}."
-    yield f"It uses: {'; '.join(titles[name] for name in kept)}."
-    if dropped := [titles[name] for name in offered(history) if name not in kept]:
-        yield f"Left out, as they added nothing: {'; '.join(dropped)}."

@@ -6,6 +6,7 @@ The first signal is never negative and is near 1 for an ordinary task.
 """
 
 import threading
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -26,11 +27,23 @@ from crowdloom.recommend.auto.algebra import (
     times_rows,
 )
 from crowdloom.recommend.auto.ease import Ease
+from crowdloom.recommend.auto.loyalty import by_loyalty
+from crowdloom.recommend.auto.marks import Marks
 from crowdloom.recommend.auto.peers import Peers, votes
 
-TOGETHER, VISITS, SEASONS = "together", "visits", "seasons"
 FORTNIGHTS, YEAR = 26, 365.2425
 SMOOTHING = 10  # sightings, so that a place seen once does not speak for one task alone
+
+
+@dataclass(frozen=True)
+class Name:
+    """Which source. One that describes the tasks has the number of its view."""
+
+    kind: str
+    view: int | None = None
+
+
+TOGETHER, VISITS, SEASONS = Name("together"), Name("visits"), Name("seasons")
 
 
 class Together:
@@ -90,7 +103,7 @@ class Described:
         holders = features.sum(axis=0)
         self._shares = shares(features)
         self._by_feature = self._shares.T.tocsr()
-        self._directions = directions(times_columns(features, rarity(holders, len(popularity))))
+        self._directions = _by_rarity(features)
         usual = self._by_feature @ popularity + 0.1 * popularity.mean() * holders
         self._lift = reciprocal(usual / max(usual.sum(), 1e-9))[:, None]
         interest = together.interest
@@ -155,9 +168,12 @@ class Occasions:
 Source = Together | Described | Occasions
 
 
-def offered(history: History) -> tuple[str, ...]:
-    """The names of the history's sources. A view goes by its number."""
-    names = [TOGETHER, *map(str, range(len(history.views)))]
+def views_of(history: History) -> list[Name]:
+    return [Name("described", view) for view in range(len(history.views))]
+
+
+def offered(history: History) -> tuple[Name, ...]:
+    names = [TOGETHER, *views_of(history)]
     names += [VISITS] if (history.records.place != NO_PLACE).any() else []
     return (*names, SEASONS) if np.isfinite(history.records.day).any() else tuple(names)
 
@@ -167,27 +183,39 @@ class Signals:
 
     def __init__(self, history: History, ease: Ease) -> None:
         self.history, self.together = history, Together(history, ease)
-        self._views: dict[str, Described] = {}
-        self._occasions: dict[str, Occasions] = {}
+        self._views: dict[int, Described] = {}
+        self._directions: dict[int, csr_array] = {}
+        self._occasions: dict[Name, Occasions] = {}
         self._preparing = threading.Lock()
 
-    def __getitem__(self, name: str) -> Source:
+    def __getitem__(self, name: Name) -> Source:
         if name == TOGETHER:
             return self.together
-        return self.described(name) if name.isdigit() else self._occasion(name)
+        return self._occasion(name) if name.view is None else self.described(name.view)
 
-    def described(self, name: str) -> Described:
+    def described(self, view: int) -> Described:
         with self._preparing:
-            if name not in self._views:
-                self._views[name] = Described(self.together, self.history.feature_blocks[int(name)])
-            return self._views[name]
+            if view not in self._views:
+                self._views[view] = Described(self.together, by_loyalty(self.history, view))
+            return self._views[view]
+
+    def directions(self, view: int) -> csr_array:
+        """A view's rows, whether or not workers keep to its features."""
+        with self._preparing:
+            if view not in self._directions:
+                self._directions[view] = _by_rarity(self.history.feature_blocks[view])
+            return self._directions[view]
+
+    @cached_property
+    def marks(self) -> Marks:
+        return Marks(self.history)
 
     def batches(self, n_workers: int) -> list[slice]:
         """Wide enough for sparse products to run well, and small enough for memory."""
         size = max(self.history.n_workers, self.history.n_tasks)
         return strips(n_workers, max(min(size, BLOCK_SIZE // 16), BLOCK_SIZE // 128))
 
-    def _occasion(self, name: str) -> Occasions:
+    def _occasion(self, name: Name) -> Occasions:
         rows = self.history.records
         with self._preparing:
             if name not in self._occasions:
@@ -195,3 +223,7 @@ class Signals:
                 occasion = rows.place if name == VISITS else season
                 self._occasions[name] = Occasions(self.together, self.history, occasion)
             return self._occasions[name]
+
+
+def _by_rarity(features: csr_array) -> csr_array:
+    return directions(times_columns(features, rarity(features.sum(axis=0), features.shape[0])))
