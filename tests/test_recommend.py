@@ -1,6 +1,7 @@
 """Recommending from Python. What all six methods promise is tested on all six."""
 
 import json
+from dataclasses import fields
 from functools import cache, partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from polars.testing import assert_frame_equal
 import crowdloom
 from crowdloom import InputError, fit_recommender, load_recommender
 from crowdloom.pipeline.recommending.methods import RECOMMENDERS
+from crowdloom.pipeline.recommending.saved import STORED
 
 METHODS = list(RECOMMENDERS)
 PERSONAL = [name for name in METHODS if name != "popularity"]
@@ -537,3 +539,65 @@ def test_a_preference_can_be_for_low_values():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+def test_the_long_form_may_give_each_task_one_rare_feature():
+    tasks = rows("task feature", *zip(IDS, "abcdefghijklmnopqrstuuuu", strict=True))
+    assert "Yes/no features" in fit_recommender(HISTORY, tasks=tasks, method="nnls").summary
+
+
+def test_the_long_form_with_another_column_is_told_what_to_drop():
+    with pytest.raises(InputError, match="no columns but task and feature"):
+        fit_recommender(HISTORY, tasks=TASKS.with_columns(weight=1))
+
+
+@pytest.mark.parametrize("method", ["auto", "nnls"])
+def test_a_category_is_a_reason_only_where_the_task_has_that_level(method):
+    tasks = rows("task kind", *((task, task[:4]) for task in IDS))
+    why = fit_recommender(HISTORY, tasks=tasks, method=method).explain("mothfan0", "moth0")
+    assert why.filter(kind="feature")["name"].to_list() == ["kind = moth"]
+
+
+def test_ids_of_the_tasks_table_that_look_like_others_are_pointed_out():
+    tasks = pl.concat([TASKS, rows("task feature", ("Moth0", "moth"))])
+    summary = fit_recommender(HISTORY, tasks=tasks, method="nnls").summary
+    assert summary.count("look alike") == 1
+
+
+def test_new_tasks_with_only_unknown_features_are_pointed_out():
+    new = rows("task feature", ("a", "fish"), ("b", "moth"), ("c", None))
+    assert "has 1 task with no feature that the fit" in fitted("nnls").update(tasks=new).summary
+
+
+def test_the_fence_below_a_pasted_table_is_no_task(tmp_path):
+    (path := tmp_path / "tasks.csv").write_text(f"```csv\n{TASKS.write_csv()}```\n")
+    lists = fit_recommender(HISTORY, tasks=path, method="popularity").recommend("newcomer", "all")
+    assert sorted(lists["task"]) == IDS
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_minute_counts_give_finite_scores(method):
+    history = HISTORY.with_columns(pl.col("count") * 1e-25)
+    lists = fit_recommender(history, tasks=TASKS, method=method).recommend(reasons=True)
+    assert lists["score"].is_finite().all()
+
+
+def test_gold_alone_cannot_update_a_recommender():
+    simulation = crowdloom.simulate(n_tasks=20, n_workers=8)
+    with pytest.raises(InputError, match="weigh only the answers that come with them"):
+        fit_recommender(simulation.answers, method="popularity").update(gold=simulation.truth)
+
+
+def test_the_stored_types_are_those_of_format_1(request):
+    """A type or field that changes its name needs a new format version and a migration."""
+    stored = {kind.__name__: [field.name for field in fields(kind)] for kind in STORED}
+    listed = request.path.with_name("format-1-recommenders") / "types.json"
+    assert stored == json.loads(listed.read_text())
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_recommender_of_format_1_still_opens_and_goes_on(request, method):
+    saved = load_recommender(request.path.with_name("format-1-recommenders") / f"{method}.npz")
+    assert saved.summary.startswith("90 pairs of 18 workers and 24 tasks.")
+    best = saved.update(NEWCOMER).recommend("newcomer", 1)["task"][0]
+    assert best.startswith("moth") or method == "popularity"

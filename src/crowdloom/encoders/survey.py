@@ -63,10 +63,19 @@ def _kind(content: Content, column: pl.Series) -> Kind:
         return Kind.NUMBER
     found = _text_kind(content, column.cast(pl.String))
     # The long form, where no task happens to have a second feature.
-    named = found in (Kind.CATEGORY, Kind.CODE) or (
-        found == Kind.NUMBER and _sample(column).cast(pl.String).str.contains(r"^\s*\d+\s*$").all()
-    )
-    return Kind.FEATURES if is_long_form and named else found
+    return Kind.FEATURES if is_long_form and _are_names(found, column) else found
+
+
+def _are_names(found: Kind, column: pl.Series) -> bool:
+    sample = _sample(column).cast(pl.String)
+    if found == Kind.NUMBER:
+        return sample.str.contains(r"^\s*\d+\s*$").all()
+    return found in (Kind.CATEGORY, Kind.CODE) or (found == Kind.TEXT and _is_short(sample))
+
+
+def _is_short(sample: pl.Series) -> bool:
+    words, characters = sample.str.count_matches(r"\S+").sum(), sample.str.len_chars().sum()
+    return words <= LONGEST_LEVEL[0] * len(sample) and characters <= LONGEST_LEVEL[1] * len(sample)
 
 
 def _list_kind(column: pl.Series) -> Kind:
@@ -110,11 +119,9 @@ def _text_kind(content: Content, column: pl.Series) -> Kind:
         return Kind.ID
     if mostly(ENDINGS) and mostly(_ADDRESS):
         return Kind.ADDRESS
-    words, characters = sample.str.count_matches(r"\S+").sum(), sample.str.len_chars().sum()
-    short = words <= LONGEST_LEVEL[0] * len(sample) and characters <= LONGEST_LEVEL[1] * len(sample)
     numbered = sample.str.replace_all(r"\d+", "0").n_unique() == 1 < sample.n_unique()
     codes = numbered or (mostly(_CODE) and not mostly(_ADDRESS))
-    if short and n_levels <= len(levels) / 2 and (codes or n_levels <= MOST_LEVELS):
+    if _is_short(sample) and n_levels <= len(levels) / 2 and (codes or n_levels <= MOST_LEVELS):
         return Kind.CATEGORY
     return Kind.CODE if codes else Kind.TEXT
 

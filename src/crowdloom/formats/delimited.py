@@ -34,6 +34,8 @@ def read_delimited(
     """The header is the first row that names the wanted or likely columns, with any separator."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:1000]:
         raise InputError(f"{name}: this is not UTF-8 text. Save it as CSV UTF-8.")
+    if data[-16:].rstrip().endswith(b"\n```"):  # a table pasted from a chat keeps its fence
+        data = data[: data.rindex(b"```")]
     head = data[:HEAD_BYTES].decode(errors="replace")
     sought = [*wanted.values(), *([column] for column in likely)]
     header = max(_headers(head, sought), key=lambda row: (row.found, len(row.names) > 1, -row.row))

@@ -178,7 +178,10 @@ def _one_row_each(table: Table) -> Table:
     if clash := table.first_repeat("task"):
         first, second = clash
         task = quoted(table.frame[second, "task"])
-        raise table.error(second, f"task {task} has other content in row {table.rows[first]}")
+        cause = f"task {task} has other content in row {table.rows[first]}"
+        if found and table.frame.width > 2:
+            cause += ". A table with a row for each feature has no columns but task and feature."
+        raise table.error(second, cause)
     return table
 
 

@@ -11,7 +11,9 @@ from crowdloom.data.arrays import Ints
 from crowdloom.data.history import NO_PLACE, History, Records
 from crowdloom.data.views import View
 from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, join
+from crowdloom.encoders.columns import Columns
 from crowdloom.encoders.models import Models
+from crowdloom.encoders.parts import Part
 from crowdloom.encoders.table import Encoder
 from crowdloom.errors import require
 from crowdloom.formats.ids import lookalike_notes, no_match, refuse_near_misses
@@ -20,6 +22,8 @@ from crowdloom.formats.project import content_of
 from crowdloom.formats.table import Table
 from crowdloom.pipeline.recommending.marking import Marking
 from crowdloom.wording import counted
+
+LEAST_COUNT = 1e-9  # so that squares and reciprocals stay finite in single precision
 
 
 def _no_ids() -> Vocabulary:
@@ -68,8 +72,8 @@ class Ledger:
             np.where(at == UNKNOWN, NO_PLACE, at),
             column("day", pl.Float64).to_numpy(),
         )
-        # Counts are added up in single precision, where a smaller one would be zero.
-        records = self.history.records.then(added.where(added.count > 1e-30))
+        added = added.where(added.count > 0)
+        records = self.history.records.then(replace(added, count=added.count.clip(LEAST_COUNT)))
         require(len(records.count) > 0, f"{tables[0].name}: the history is empty: every count is 0")
         content = tuple(_placed(view, len(tasks)) for view in self.history.content)
         history = History(records, len(workers), len(tasks), len(places), content)
@@ -101,7 +105,14 @@ class Ledger:
             self.encoder is not None or not content.columns.width,
             f"{table.name}: this recommender was fitted without task features. Fit it anew.",
         )
-        return self._with_views(table, self.encoder.encode(content) if self.encoder else ())
+        grown = self._with_views(table, self.encoder.encode(content) if self.encoder else ())
+        codes, views = grown.tasks.codes(table.frame["task"]), grown.history.content
+        told = np.any([view.known[codes] for view in views], axis=0)
+        placed = np.any([abs(view.values[codes]).sum(axis=1) > 0 for view in views], axis=0)
+        if strange := int(np.count_nonzero(told & ~placed)):
+            note = f"{table.name} has {counted(strange, 'task')} with no feature that the fit knew"
+            return replace(grown, notes=(*grown.notes, f"{note}. A new fit takes in new features."))
+        return grown
 
     def summary(self) -> str:
         history, new = self.history, int(np.count_nonzero(self.history.popularity == 0))
@@ -115,10 +126,24 @@ class Ledger:
     def _with_views(self, table: Table, views: Sequence[View]) -> Ledger:
         tasks = self.tasks.extended(table.frame["task"])
         codes = tasks.codes(table.frame["task"])
-        pairs = zip(self.history.content, views, strict=True)
-        content = tuple(_placed(old, len(tasks), (new, codes)) for old, new in pairs)
+        parts = self.encoder.parts if self.encoder else ()
+        content = tuple(
+            _placed(old, len(tasks), (_as_present(new, part), codes))
+            for old, new, part in zip(self.history.content, views, parts, strict=True)
+        )
         history = replace(self.history, n_tasks=len(tasks), content=content)
-        return replace(self, history=history, tasks=tasks)
+        outdated = lookalike_notes(self.tasks, "task")
+        notes = [note for note in self.notes if note not in outdated]
+        notes += lookalike_notes(tasks, "task")
+        return replace(self, history=history, tasks=tasks, notes=tuple(notes))
+
+
+def _as_present(view: View, part: Part) -> View:
+    """A task has its category's level. To lack the other levels is no feature of it."""
+    if not isinstance(part, Columns):
+        return view
+    lowest = np.where(np.arange(len(part.names)) < len(part.numbers), -np.inf, 0)
+    return replace(view, values=np.maximum(view.values, lowest.astype(np.float32)))
 
 
 def _placed(view: View, n_tasks: int, added: tuple[View, Ints] | None = None) -> View:

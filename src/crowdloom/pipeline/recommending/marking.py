@@ -32,7 +32,10 @@ class Marking:
         answered = [table for table in tables if "label" in table.frame]
         require(
             bool(answered) or gold is None,
-            "gold labels need a history of answers, with the columns task, worker and label",
+            "gold labels need a history of answers, with the columns task, worker and label"
+            if self.answers is None
+            else "gold labels weigh only the answers that come with them or later. Add new "
+            "answers, or fit anew to weigh the earlier ones again.",
         )
         if not answered:
             return self, list(tables)

@@ -31,6 +31,6 @@ def can_run(method: Method, history: History) -> bool:
 def require_features(method: Method, history: History) -> None:
     require(
         can_run(method, history),
-        f"{method.name} needs task features, and there are none. Give a tasks table (--tasks) "
-        "that describes the tasks, or a history with a place column.",
+        f"{method.name} needs task features, and none tell the tasks apart. Give a tasks table "
+        "(--tasks) that describes them, or a history with a place column.",
     )
