@@ -126,6 +126,30 @@ def test_the_demo_gains_over_majority_vote(tmp_path):
     assert crowdloom.load(tmp_path / "result").method == "auto"
 
 
+def run_examples(page):
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
+        exec(example, names)
+    return names
+
+
+def test_the_examples_of_recommending_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    birds = ["robin", "wren", "jay", "owl", "rook", "tit"]
+    seen = [f"{name},{bird}" for n, name in enumerate(["ann", "bo", "cy"]) for bird in birds[n:][:4]]
+    tables = {
+        "history": ["worker,task", *seen],
+        "features": ["task,feature", *(f"{bird},size {len(bird)}" for bird in birds)],
+        "today": ["worker,task", "di,jay"],
+        "new_features": ["task,feature", "kite,size 4"],
+    }
+    for name, lines in tables.items():
+        (tmp_path / f"{name}.csv").write_text("\n".join([*lines, ""]))
+    names = run_examples("docs/recommending.md")
+    assert "kite" in names["recommender"].recommend("di")["task"]
+    assert (tmp_path / "curve.svg").exists()
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/quick-start.md", "docs/from-crowd-kit.md"])
 def test_the_python_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -135,7 +159,4 @@ def test_the_python_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     simulation.tasks.write_csv("related.csv")
     simulation.tasks.write_csv("new_tasks.csv")
     crowdloom.aggregate(crowdloom.simulate(n_tasks=80, seed=1).answers).save("last-year")
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
-        exec(example, names)
-    assert len(names["result"].labels) == 80
+    assert len(run_examples(page)["result"].labels) == 80
