@@ -601,3 +601,9 @@ def test_a_recommender_of_format_1_still_opens_and_goes_on(request, method):
     assert saved.summary.startswith("90 pairs of 18 workers and 24 tasks.")
     best = saved.update(NEWCOMER).recommend("newcomer", 1)["task"][0]
     assert best.startswith("moth") or method == "popularity"
+
+
+def test_a_place_is_one_however_it_is_typed():
+    spellings = pl.Series(["north wood", " North Wood ", "north\u00a0wood", "hill", None] * 18)
+    recommender = fit_recommender(HISTORY.with_columns(place=spellings), method="nnls")
+    assert set(recommender.preferences["feature"]) == {"north wood", "hill"}

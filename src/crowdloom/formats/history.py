@@ -5,10 +5,10 @@ from dataclasses import replace
 import polars as pl
 
 from crowdloom.data.numerals import in_thousands, parse_numbers
-from crowdloom.data.vocabulary import Vocabulary, as_text
+from crowdloom.data.vocabulary import as_text
 from crowdloom.errors import InputError, require
 from crowdloom.formats.dates import read_days
-from crowdloom.formats.ids import lookalike_notes
+from crowdloom.formats.ids import loosely
 from crowdloom.formats.labels import with_labels
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.project import refuse_several_questions
@@ -112,6 +112,7 @@ def _why_no_count(cell: object, number: float | None) -> str:
 
 
 def _with_places(table: Table) -> Table:
+    """Places are features, and people type them, so their spelling is evened out."""
     places = without_blanks(table.frame["place"])
-    notes = lookalike_notes(Vocabulary.of(places.drop_nulls()), "place")
-    return replace(table.with_column(places), notes=(*table.notes, *notes))
+    spellings = places.unique()
+    return table.with_column(places.replace(spellings, loosely(spellings)))

@@ -9,7 +9,7 @@ from crowdloom.wording import counted, quoted
 
 
 def lookalike_notes(ids: Vocabulary, role: str) -> list[str]:
-    if ids.values.dtype != pl.String or (loose := _loose(ids.values)).equals(ids.values):
+    if ids.values.dtype != pl.String or (loose := loosely(ids.values)).equals(ids.values):
         return []
     alike = pl.DataFrame({"id": ids.values, "loose": loose}).filter(loose.is_duplicated())
     if alike.is_empty():
@@ -32,7 +32,7 @@ def refuse_near_misses(
     lacking = known.values.filter(Vocabulary(ids.unique()).codes(known.values) == UNKNOWN)
     # Spreadsheets also drop leading zeros.
     theirs, ours = (
-        _loose(as_text(s)).str.strip_chars_start("0") for s in (strangers.frame[role], lacking)
+        loosely(as_text(s)).str.strip_chars_start("0") for s in (strangers.frame[role], lacking)
     )
     near = theirs.is_in(ours.implode()).arg_true()
     if len(near):
@@ -53,6 +53,7 @@ def no_match(
     )
 
 
-def _loose(ids: pl.Series) -> pl.Series:
+def loosely(ids: pl.Series) -> pl.Series:
+    """Without the differences that typing and spreadsheets make."""
     loose = ids.str.strip_chars().str.to_lowercase().str.strip_suffix(".0")
     return loose.str.normalize("NFKC") if loose.str.contains("[^[:ascii:]]").any() else loose
