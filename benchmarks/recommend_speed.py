@@ -55,6 +55,10 @@ def commands(data: Path) -> None:
 def large(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, history = Path(scratch), _observations(*LARGE)
+        # The rarest species would go unseen, and so be no tasks at all.
+        species = pl.select(task=pl.format("t{}", pl.int_range(LARGE[1])))
+        unseen = species.join(history, on="task", how="anti", maintain_order="left")["task"]
+        history = pl.concat([history, history[: len(unseen)].with_columns(task=unseen)])
         history.write_csv(folder / "history.csv")
         history.select("worker").unique(maintain_order=True)[:1000].write_csv(folder / "some.csv")
         n_workers, n_tasks = history["worker"].n_unique(), history["task"].n_unique()

@@ -136,7 +136,9 @@ def run_examples(page):
 def test_the_examples_of_recommending_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     birds = ["robin", "wren", "jay", "owl", "rook", "tit"]
-    seen = [f"{name},{bird}" for n, name in enumerate(["ann", "bo", "cy"]) for bird in birds[n:][:4]]
+    seen = [
+        f"{name},{bird}" for n, name in enumerate(["ann", "bo", "cy"]) for bird in birds[n:][:4]
+    ]
     tables = {
         "history": ["worker,task", *seen],
         "features": ["task,feature", *(f"{bird},size {len(bird)}" for bird in birds)],

@@ -70,3 +70,16 @@ def test_content_helps_and_never_harms(data, file, floor):
     assert informed["accuracy"].mean() >= floor
     allowed = (2 / alone["tasks"]).clip(lower_bound=0.005)
     assert (informed["accuracy"] >= alone["accuracy"] - allowed).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "mpr", "ndcg"),
+    [("brc_uk", 8.1, 0.42), ("inat_uruguay", 13, 0.095), ("lastfm_2k", 1.6, 0.23)],
+)
+def test_auto_recommends_well_on_real_histories(data, name, mpr, ndcg):
+    train, tasks, test = (
+        data / "history" / name / f"{file}.csv" for file in ("train", "task_features", "test")
+    )
+    scores = crowdloom.evaluate_recommenders(train, tasks=tasks, test=test, methods="auto").scores
+    assert scores[0, "mpr"] < mpr
+    assert scores[0, "ndcg_at_10"] > ndcg
