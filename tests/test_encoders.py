@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -395,6 +396,16 @@ def test_offline_a_downloaded_model_works_and_another_names_the_choice(tmp_path)
     error = in_new_process(code, HF_HUB_OFFLINE="1", **empty).stderr.splitlines()[-1]
     assert "cannot be fetched" in error
     assert "--encoder tfidf" in error
+
+
+def test_a_busy_hub_is_left_to_the_download_s_retries(monkeypatch, tmp_path):
+    from huggingface_hub.errors import HfHubHTTPError
+
+    busy = HfHubHTTPError("503", response=Mock(status_code=503, headers={}))
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", Mock(side_effect=busy))
+    not_yet_then_there = Mock(side_effect=[FileNotFoundError(), tmp_path])
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", not_yet_then_there)
+    assert hub.fetch("some/model", ["config.json"]) == tmp_path
 
 
 def test_numbers_import_no_model_library():

@@ -1,6 +1,7 @@
 """A pretrained model's files, from a folder or from the Hugging Face hub."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from crowdloom.errors import InputError
@@ -48,11 +49,14 @@ def required(model: str, choices: Sequence[str], advice: str) -> Path:
 
 def _first(model: str, choices: Sequence[str], download: bool) -> Path | None:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
 
     for name in choices:
         try:
             if download:  # This fails at once without a network; a download retries for 25 s.
-                get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+                url = hf_hub_url(model, name)
+                with suppress(HfHubHTTPError):  # A hub that is only busy is worth those retries.
+                    get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
             return Path(hf_hub_download(model, name, local_files_only=not download))
         except Exception:  # The hub passes on the errors of whichever HTTP client it has.
             continue
