@@ -7,6 +7,8 @@ from pathlib import Path
 from crowdloom.errors import InputError
 from crowdloom.wording import some
 
+LONGEST_WAIT = 3600  # seconds; a timeout of years overflows when the hub's client connects
+
 
 def full_name(model: str) -> str:
     """A folder gets its whole path, so that a saved model finds it from anywhere."""
@@ -51,12 +53,13 @@ def _first(model: str, choices: Sequence[str], download: bool) -> Path | None:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
+    wait = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     for name in choices:
         try:
             if download:  # This fails at once without a network; a download retries for 25 s.
                 url = hf_hub_url(model, name)
                 with suppress(HfHubHTTPError):  # A hub that is only busy is worth those retries.
-                    get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+                    get_hf_file_metadata(url, timeout=wait)
             return Path(hf_hub_download(model, name, local_files_only=not download))
         except Exception:  # The hub passes on the errors of whichever HTTP client it has.
             continue
