@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from clubs import METHODS, fitted
 from hypothesis import settings
 
 from crowdloom.cli.main import main
@@ -52,3 +53,8 @@ def data():
     if not folder:
         pytest.skip("set CROWDLOOM_DATA to the folder of real benchmark data")
     return Path(folder)
+
+
+@pytest.fixture(params=METHODS)
+def recommender(request):
+    return fitted(request.param)
