@@ -99,6 +99,11 @@ class Answers:
         """Count each of a worker's conflicting repeats as a whole answer."""
         return replace(self, weight=np.ones(len(self)))
 
+    def where(self, keep: Bools) -> Answers:
+        """Some of the answers, among the same tasks, workers and classes."""
+        columns = ("task", "worker", "label", "weight")
+        return replace(self, **{name: getattr(self, name)[keep] for name in columns})
+
     def between(self, start: int, stop: int) -> Answers:
         """The tasks from `start` up to `stop`, numbered again from zero."""
         rows = slice(*np.searchsorted(self.task, np.array([start, stop], self.task.dtype)))

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdloom.consensus.auto.model import Auto, Knowledge
+from crowdloom.consensus.auto.memory import Record
+from crowdloom.consensus.auto.model import Auto, Knowledge, Study
 from crowdloom.consensus.content.prior import Prior
 from crowdloom.consensus.fit import placed
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
+from crowdloom.data.views import View
 from crowdloom.data.vocabulary import as_text
 from crowdloom.driver.threads import one_blas_thread
 from crowdloom.encoders.models import Models
@@ -27,16 +29,38 @@ from crowdloom.pipeline.topics import Topics
 MANY_TASKS = 20_000  # from here on, the matrix products are long enough to gain from threads
 
 
-def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fitted:
-    answers, content, tasks = project.answers, project.content, project.content_tasks
-    legacies = [Legacy.of(one, project, earlier[:place]) for place, one in enumerate(earlier)]
-    records = [legacy.record for legacy in legacies if not isinstance(legacy.record, str)]
-    known, evidence, topics = Knowledge(project.groups, records), None, None
-    if content is not None and tasks is not None:
-        encoder, views = Encoder.fit(content, models, as_text(project.classes.values).to_list())
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The part of a fit that holds for any of the project's answers, so that refits share it."""
+
+    project: Project
+    encoded: tuple[Encoder, Sequence[View]] | None
+    legacies: Sequence[Legacy]
+
+    @classmethod
+    def of(cls, project: Project, models: Models, earlier: Sequence[Earlier]) -> Prepared:
+        legacies = [Legacy.of(one, project, earlier[:place]) for place, one in enumerate(earlier)]
+        content, classes = project.content, as_text(project.classes.values).to_list()
+        encoded = None if content is None else Encoder.fit(content, models, classes)
+        return cls(project, encoded, legacies)
+
+    @property
+    def records(self) -> list[Record]:
+        return [legacy.record for legacy in self.legacies if not isinstance(legacy.record, str)]
+
+    def with_answers(self, answers: Answers) -> Prepared:
+        return replace(self, project=replace(self.project, answers=answers))
+
+
+def fit_auto(prepared: Prepared) -> tuple[Fitted, Study]:
+    project, legacies = prepared.project, prepared.legacies
+    answers, tasks = project.answers, project.content_tasks
+    known, evidence, topics = Knowledge(project.groups, prepared.records), None, None
+    if prepared.encoded is not None and tasks is not None:
+        encoder, views = prepared.encoded
         lenders = [legacy.content for legacy in legacies if not isinstance(legacy.content, str)]
         with one_blas_thread() if len(tasks) < MANY_TASKS else nullcontext():
-            evidence = Evidence.of(answers, tasks, (encoder, views), project.sources, lenders)
+            evidence = Evidence.of(answers, tasks, prepared.encoded, project.sources, lenders)
             spread = places(evidence.axes, views, np.arange(len(tasks)))
             topics = Topics.find(spread, tasks, project.tasks, encoder, views)
         known = replace(known, panel=evidence.panel, topics=topics.of_task if topics else None)
@@ -51,7 +75,7 @@ def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fi
         rows = _with_unanswered(fit.probabilities, answers, tasks, evidence, prior)
         fit = replace(fit, probabilities=rows)
         notes = [*evidence.encoder.notes, *notes, *content_notes(study, answers, topics)]
-    return Fitted(
+    fitted = Fitted(
         Auto.name,
         answers,
         project.tasks,
@@ -63,6 +87,7 @@ def fit_auto(project: Project, models: Models, earlier: Sequence[Earlier]) -> Fi
         source_weights(study, [source.name for source in project.sources], legacies),
         study.groups if study.groups.max() + 1 < answers.n_workers else None,
     )
+    return fitted, study
 
 
 def _with_unanswered(

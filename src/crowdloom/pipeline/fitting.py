@@ -9,7 +9,7 @@ from crowdloom.consensus.auto.model import Auto
 from crowdloom.consensus.fit import Fit, as_rows
 from crowdloom.data.project import Project
 from crowdloom.encoders.models import Models
-from crowdloom.pipeline.auto import fit_auto
+from crowdloom.pipeline.auto import Prepared, fit_auto
 from crowdloom.pipeline.earlier import Earlier
 from crowdloom.pipeline.fitted import Fitted
 from crowdloom.pipeline.methods import Method
@@ -31,7 +31,7 @@ def fit_project(inputs: Inputs, method: Method) -> Fitted:
         note = "Every answer has the same label. Declare the other classes with --classes."
         result = fitted(Fit(as_rows(np.ones((1, project.answers.n_tasks))), notes=(note,)))
     elif isinstance(method, Auto):
-        result = fit_auto(project, inputs.models, inputs.earlier)
+        result, _ = fit_auto(Prepared.of(project, inputs.models, inputs.earlier))
     elif isinstance(method, PaperMethod):
         result = fitted(*method.fit_project(project, inputs.models))
     else:

@@ -31,13 +31,10 @@ def worker_topics(fitted: Fitted, right: Floats) -> pl.DataFrame:
     if topics is None:
         return pl.DataFrame(schema=schema)
     found = Residuals.of(answers, fitted.fit.probabilities, topics.of_task, fitted.tested, False)
-    counts = (answers.weight, answers.weight * right, found.weight, found.weight * found.values)
-    given, hits, tested, surplus = (totals(found.cell, values, 0) for values in counts)
-    difference = surplus / (tested + found.imagined)
-    doubt = SURE * np.sqrt(found.noise / (tested + found.imagined))
+    given, hits = totals(found.cell, np.stack([answers.weight, answers.weight * right]), 0)
+    one, difference, count = found.by_cell()
+    doubt = SURE * np.sqrt(found.noise / count)
     clear = (np.abs(difference) > doubt.clip(LEAST_DIFFERENCE)) & found.differ(SUPPORT)
-    one = np.empty(len(given), int)  # an answer of each cell
-    one[found.cell] = np.arange(len(answers))
     columns = {
         "worker": fitted.workers.decode(answers.worker[one]),
         "topic": topics.decode(topics.of_task[answers.task[one]]),

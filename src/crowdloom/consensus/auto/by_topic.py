@@ -88,6 +88,13 @@ class Residuals:
         """Whether τ² exceeds zero by so many standard errors."""
         return self.spread[0] > errors * self.spread[1] + 1e-6
 
+    def by_cell(self) -> tuple[Ints, Floats, Floats]:
+        """An answer of each cell, the cell's shrunken gap to the usual, and the count behind it."""
+        tested, surplus = totals(self.cell, np.stack([self.weight, self.weight * self.values]), 0)
+        one = np.empty(len(tested), int)
+        one[self.cell] = np.arange(len(self.cell))
+        return one, surplus / (tested + self.imagined), tested + self.imagined
+
     def bonus(self) -> Floats:
         """What each answer's topic adds to its log odds of being right."""
         parts = self.weight * self.values

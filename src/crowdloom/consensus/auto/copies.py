@@ -47,14 +47,19 @@ def find_groups(answers: Answers, declared: Ints | None) -> Ints:
     `declared` has a number for each worker known to be in a group, and -1 for the others.
     Declared groups are final, so a worker who is declared alone is never merged.
     """
-    groups: Ints = np.arange(answers.n_workers)
+    groups = declared_groups(answers.n_workers, declared)
     undeclared = np.ones(answers.n_workers, bool)
     if declared is not None:
-        groups = _numbered(np.where(declared < 0, -1 - groups, declared))
         answers = merged(answers, groups)
         undeclared[groups[declared >= 0]] = False
     found = _leaders(answers, undeclared)
     return groups if found is None else _numbered(found[groups])
+
+
+def declared_groups(n_workers: int, declared: Ints | None) -> Ints:
+    """As `find_groups`, before any answer is looked at."""
+    alone = np.arange(n_workers)
+    return alone if declared is None else _numbered(np.where(declared < 0, -1 - alone, declared))
 
 
 def merged(answers: Answers, groups: Ints) -> Answers:

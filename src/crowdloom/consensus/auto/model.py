@@ -34,6 +34,7 @@ class Study:
     """A fit, and what became of each piece of knowledge."""
 
     fit: Fit
+    verdict: Verdict
     groups: Ints
     recalled: tuple[Recalled, ...]
     informed: Informed | None
@@ -85,6 +86,5 @@ class Auto:
             parameters={} if verdict is alone else {"tested": verdict.tested},
             notes=verdict.blend.notes,
         )
-        return Study(
-            fit, groups, recalled, informed, verdict is not alone, rows is not verdict.rows
-        )
+        uses = verdict is not alone, rows is not verdict.rows
+        return Study(fit, verdict, groups, recalled, informed, *uses)

@@ -19,6 +19,7 @@ BAD_LUCK = 2.0  # standard deviations
 class Verdict:
     """`discount` is what each task's log odds were divided by; `tested` is that of `Sheet`."""
 
+    crowd: Crowd
     blend: Blend
     rows: csr_array
     discount: Floats
@@ -41,7 +42,7 @@ class Verdict:
             return sheet.rows(beliefs, blend.shares), discount, sheet.tested.astype(float)
 
         rows, discount, tested = zip(*crowd.sheets.collect(judge), strict=True)
-        return cls(blend, stack(rows), np.concatenate(discount), np.concatenate(tested))
+        return cls(crowd, blend, stack(rows), np.concatenate(discount), np.concatenate(tested))
 
 
 def safe_change(old: csr_array, new: csr_array, answered: Floats) -> bool:

@@ -1,0 +1,89 @@
+"""Where each task stands: its beliefs, its answers, and the answers that are still to come."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from crowdloom.data.arrays import Bools, Floats, Ints
+from crowdloom.routing.beliefs import Beliefs
+from crowdloom.routing.stopping import DONE, OPEN, Rules
+
+
+@dataclass(eq=False)
+class Board:
+    """Each array has one entry a task.
+
+    It is `blank` until the answers show two classes, and nothing can be done before that.
+    `mass` is the Σs² of the answers. `guessed` marks the tasks that the content has an opinion of.
+    `lot` is a fixed random number below 1. `wanting` marks those that are open even if all that
+    was asked for agrees, and `sure` says how well a task can test a worker.
+    """
+
+    beliefs: Beliefs
+    rules: Rules
+    blank: bool
+    gold: Bools
+    answers: Ints
+    mass: Floats
+    least: Ints
+    guessed: Bools
+    topic: Ints
+    lot: Floats
+    asked: Ints = field(init=False)
+    asked_mass: Floats = field(init=False)
+    wanting: Bools = field(init=False)
+    sure: Floats = field(init=False)
+    _asked_boost: Floats = field(init=False)
+
+    def __post_init__(self) -> None:
+        size = len(self.gold)
+        self.asked, self.wanting = np.zeros(size, int), np.zeros(size, bool)
+        self.asked_mass, self._asked_boost, self.sure = np.zeros((3, size))
+        self._refresh(self.tasks)
+
+    @property
+    def tasks(self) -> Ints:
+        return np.arange(len(self.gold))
+
+    def count(self, tasks: Ints) -> Ints:
+        """Answers given and answers asked for."""
+        return self.answers[tasks] + self.asked[tasks]
+
+    def informed(self, tasks: Ints) -> Bools:
+        """Whether more is known than the class shares."""
+        answered = (self.answers[tasks] > 0) & (not self.blank)
+        return answered | self.guessed[tasks] | self.gold[tasks]
+
+    def status(self, tasks: Ints) -> Ints:
+        confidence = self.beliefs.best(tasks)[1]
+        return self._status(tasks, confidence, self.answers[tasks], self.mass[tasks])
+
+    def ask(self, tasks: Ints, skill: Floats, sign: int = 1) -> None:
+        """Count answers of this skill as asked for or, with a `sign` of −1, no longer so."""
+        boost = self.beliefs.boost(self.beliefs.best(tasks)[0], skill)
+        np.add.at(self.asked, tasks, sign)
+        for sums, added in ((self.asked_mass, skill**2), (self._asked_boost, boost)):
+            np.add.at(sums, tasks, sign * added)
+            sums[tasks] = sums[tasks].clip(0) * (self.asked[tasks] > 0)
+        self._refresh(tasks)
+
+    def absorb(self, tasks: Ints, labels: Ints, skill: Floats) -> None:
+        """Take one answer for each of these distinct tasks."""
+        free = ~self.gold[tasks] & (not self.blank)
+        self.beliefs.absorb(tasks[free], labels[free], skill[free])
+        self.answers[tasks] += 1
+        self.mass[tasks] += skill**2
+        self._refresh(tasks)
+
+    def _status(self, tasks: Ints, confidence: Floats, answers: Ints, mass: Floats) -> Ints:
+        rules = Rules(1, most=self.rules.most) if self.blank else self.rules
+        status = rules.status(confidence, answers, self.least[tasks], mass)
+        return np.where(self.gold[tasks], DONE, status)
+
+    def _refresh(self, tasks: Ints) -> None:
+        mass = self.asked_mass[tasks]
+        hope = self.beliefs.hope(tasks, self._asked_boost[tasks], mass)
+        then = self._status(tasks, hope, self.count(tasks), self.mass[tasks] + mass)
+        self.wanting[tasks] = (then == OPEN) & (self.status(tasks) == OPEN)
+        sure = self.beliefs.sureness(tasks) * self.informed(tasks)
+        self.sure[tasks] = np.where(self.gold[tasks], 1, sure)
