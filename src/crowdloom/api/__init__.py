@@ -1,8 +1,10 @@
 """The public names: tables in, results out."""
 
 from crowdloom.api.aggregation import aggregate, load
+from crowdloom.api.assigning import Plan, assign, plan
 from crowdloom.api.rankings import Comparison, evaluate_recommenders
 from crowdloom.api.recommending import fit_recommender, load_recommender
+from crowdloom.api.replaying import Replay, replay
 from crowdloom.api.trials import Simulation, evaluate, simulate
 from crowdloom.consensus.auto.model import Auto
 from crowdloom.consensus.awmv import AWMV
@@ -40,17 +42,22 @@ __all__ = [
     "FeatureReg",
     "InputError",
     "MajorityVote",
+    "Plan",
     "Popularity",
     "Recommender",
+    "Replay",
     "Result",
     "Simulation",
     "TableOptions",
     "ZenCrowd",
     "aggregate",
+    "assign",
     "evaluate",
     "evaluate_recommenders",
     "fit_recommender",
     "load",
     "load_recommender",
+    "plan",
+    "replay",
     "simulate",
 ]

@@ -3,18 +3,23 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from crowdloom.data.project import Project
 from crowdloom.encoders.models import TFIDF, Models
 from crowdloom.errors import require
 from crowdloom.formats.history import read_history
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_labelled, read_project, read_tasks
+from crowdloom.formats.project import read_labelled, read_project, read_tasks, table_of
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.pipeline.earlier import Earlier
 from crowdloom.pipeline.fitting import Inputs
 from crowdloom.pipeline.recommending.ledger import Ledger
+from crowdloom.pipeline.recommending.recommender import Recommender
+from crowdloom.pipeline.recommending.saved import FittedRecommender, open_recommender
 from crowdloom.pipeline.result import Result
 from crowdloom.pipeline.saved import MODEL_FILE, load_model
+from crowdloom.recommend.auto.model import AutoRecommender
 
 Source = TableLike | Result
 
@@ -29,13 +34,16 @@ def read_inputs(
     image_encoder: str | os.PathLike[str] | None,
     options: TableOptions,
 ) -> Inputs:
+    tables, earlier = opened_sources(sources)
+    project = read_project(answers, tasks, tables, gold, options, workers)
+    return Inputs(project, chosen_models(encoder, image_encoder), earlier)
+
+
+def opened_sources(sources: Sequence[Source]) -> tuple[list[TableLike], tuple[Earlier, ...]]:
+    """The related tables, and the earlier projects."""
     given = [_opened(source, number) for number, source in enumerate(as_list(sources), 1)]
     tables = [source for source in given if not isinstance(source, Earlier)]
-    return Inputs(
-        read_project(answers, tasks, tables, gold, options, workers),
-        chosen_models(encoder, image_encoder),
-        tuple(source for source in given if isinstance(source, Earlier)),
-    )
+    return tables, tuple(source for source in given if isinstance(source, Earlier))
 
 
 def read_ledger(
@@ -52,6 +60,27 @@ def read_ledger(
     known = None if gold is None else read_labelled(gold, "gold", options)
     ledger = Ledger().with_rows(tables, known, options)
     return ledger if described is None else ledger.described(described, models)
+
+
+def read_interests(
+    history: Any, project: Project, models: Models, options: TableOptions
+) -> FittedRecommender | None:
+    """From tables of who did what, or from one recommender or its file."""
+    given = [_recommender(source) for source in as_list(history)]
+    tasks = None if project.content is None else table_of(project.content)
+    if any(isinstance(source, Recommender) for source in given):
+        require(len(given) == 1, "a recommender cannot go with another history")
+        return given[0].fitted_with(tasks)
+    if not given:
+        return None
+    ledger = read_ledger(given, None, None, models, options)
+    ledger = ledger if tasks is None else ledger.described(tasks, models)
+    return FittedRecommender(AutoRecommender.name, ledger, AutoRecommender().fit(ledger.history))
+
+
+def _recommender(source: Any) -> Any:
+    saved = isinstance(source, str | os.PathLike) and Path(source).suffix == ".npz"
+    return Recommender(open_recommender(Path(source))) if saved else source
 
 
 def chosen_models(

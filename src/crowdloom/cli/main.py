@@ -10,9 +10,11 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from crowdloom.cli.aggregate import aggregate
+from crowdloom.cli.assign import assign
 from crowdloom.cli.evaluate import evaluate
 from crowdloom.cli.predict import predict
 from crowdloom.cli.recommend import recommend
+from crowdloom.cli.replay import replay
 from crowdloom.cli.simulate import simulate
 from crowdloom.errors import InputError
 
@@ -23,7 +25,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (aggregate, predict, recommend, evaluate, simulate):
+for command in (aggregate, predict, recommend, assign, replay, evaluate, simulate):
     app.command()(command)
 
 

@@ -45,6 +45,9 @@ WorkersFile = Annotated[
     Path | None,
     Option("--workers", metavar="FILE", help="A table of worker, group: a group gets one voice."),
 ]
+TargetAccuracy = Annotated[
+    float, Option(metavar="X", help="How right the done labels must be; 1 turns stopping off.")
+]
 TextEncoder = Annotated[
     str | None,
     Option(metavar="NAME", help="For text: tfidf (needs no network), or a model's name or folder."),
@@ -155,9 +158,9 @@ def refuse(context: Context, names: Sequence[str], why: str) -> None:
 def input_files(context: Context) -> list[Path]:
     from crowdloom.pipeline.saved import MODEL_FILE
 
-    single = ["tasks", "gold", "truth", "workers", "test", "allow", "block"]
+    single = ["tasks", "gold", "truth", "workers", "test", "allow", "block", "available"]
     paths = list(given(context, single).values())
-    for several in given(context, ["answers", "history", "sources"]).values():
+    for several in given(context, ["answers", "history", "sources", "pending"]).values():
         paths += several
     paths += [Path(path, MODEL_FILE) for path in context.params.get("sources") or ()]
     return [Path(path) for path in paths]

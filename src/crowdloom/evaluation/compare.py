@@ -29,7 +29,7 @@ def usable_methods(project: Project) -> list[Method]:
 
 def compare(inputs: Inputs, truth: Table, methods: Sequence[Method], exact: bool) -> pl.DataFrame:
     """Score the answered tasks that have truth. Gold tasks are left out: the methods saw them."""
-    tasks, true_classes = _scored(inputs.project, truth, exact)
+    tasks, true_classes = scored_tasks(inputs.project, truth, exact)
     rows, names = [], Counter(method.name for method in methods)
     for method in methods:
         started = time.perf_counter()
@@ -50,7 +50,8 @@ def compare(inputs: Inputs, truth: Table, methods: Sequence[Method], exact: bool
     return pl.DataFrame(rows)
 
 
-def _scored(project: Project, truth: Table, exact: bool) -> tuple[Ints, Ints]:
+def scored_tasks(project: Project, truth: Table, exact: bool) -> tuple[Ints, Ints]:
+    """The codes of the tasks to score, and their true classes."""
     refuse_near_misses(truth, project.tasks)
     tasks = project.tasks.codes(truth.frame["task"])
     answered = (tasks != UNKNOWN) & (project.answers.voices[tasks] > 0)

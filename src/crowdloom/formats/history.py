@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from crowdloom.data.numerals import in_thousands, parse_numbers
-from crowdloom.data.vocabulary import as_text
 from crowdloom.errors import InputError, require
+from crowdloom.formats.amounts import with_amounts
 from crowdloom.formats.dates import read_days
 from crowdloom.formats.ids import loosely
 from crowdloom.formats.labels import with_labels
@@ -84,21 +83,11 @@ def _with_counts(table: Table) -> Table:
     if "count" not in table.frame:
         return replace(table, frame=table.frame.with_columns(count=1.0))
     column = table.frame["count"]
-    if column.dtype.is_numeric():
-        counts = column.cast(pl.Float64)
-    else:
-        text = as_text(column)
-        spellings = text.unique()
-        cells = spellings.str.strip_chars()
-        # A comma that cannot mark thousands is a decimal comma, whatever the file's separator.
-        comma = table.decimal_comma or not in_thousands(cells, ",").all()
-        counts = text.replace_strict(spellings, parse_numbers(cells, comma, whole=True))
-        point = "," if comma else "."
-        if len(doubtful := in_thousands(cells, point)) and doubtful.all():
-            table = table.noting(f"in counts like 1{point}234, {point!r} is the decimal mark.")
+    table = with_amounts(table, "count")
+    counts = table.frame["count"]
     if len(bad := (~counts.is_between(0, LARGEST_COUNT)).fill_null(True).arg_true()):
         raise table.error(bad[0], _why_no_count(column[bad[0]], counts[bad[0]]))
-    return table.with_column(counts.rename("count"))
+    return table
 
 
 def _why_no_count(cell: object, number: float | None) -> str:

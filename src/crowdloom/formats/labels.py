@@ -40,6 +40,19 @@ def label_codes(classes: Vocabulary, labels: pl.Series, exact: bool) -> Ints:
 
 def with_labels(table: Table, options: TableOptions) -> Table:
     """The rows that have a label."""
+    labels, blank = table.frame["label"], _blank(table, options)
+    if options.blank_label is None or not blank.any():
+        return table.where(~blank)
+    filled = pl.when(blank).then(pl.lit(options.blank_label)).otherwise(as_text(labels))
+    return table.with_column(pl.select(label=filled).to_series())
+
+
+def without_labels(table: Table, options: TableOptions) -> Table:
+    """The other rows."""
+    return table.where(_blank(table, options) & (options.blank_label is None))
+
+
+def _blank(table: Table, options: TableOptions) -> pl.Series:
     labels = table.frame["label"]
     blank = is_blank(labels)
     if options.missing:
@@ -47,10 +60,7 @@ def with_labels(table: Table, options: TableOptions) -> Table:
         text = as_text(labels)
         spellings = text.unique().drop_nulls()
         blank |= text.is_in([s for s in spellings if label_key(s, options.exact_labels) in keys])
-    if options.blank_label is None or not blank.any():
-        return table.where(~blank)
-    filled = pl.when(blank).then(pl.lit(options.blank_label)).otherwise(as_text(labels))
-    return table.with_column(pl.select(label=filled).to_series())
+    return blank
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +160,7 @@ def _refuse_free_text(uses: Counter[str], answers: list[Table]) -> None:
     """With real classes most answers repeat a label. In a small table, sentences give it away."""
     once = [key for key, count in uses.items() if count == 1]
     wordy = len(once) >= 5 and sum(len(key.split()) for key in once) >= 4 * len(once)
-    many, share = len(once) > 20, len(once) / uses.total()
+    many, share = len(once) > 20, len(once) / max(uses.total(), 1)
     if ((many or wordy) and share > 0.5) or (many and wordy and share > 0.25):
         raise InputError(
             f"{answers[0].name}: the label column looks like free text: {len(once):,} of "

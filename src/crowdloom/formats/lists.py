@@ -18,7 +18,7 @@ from crowdloom.formats.table import Table, is_blank, without_blanks
 
 def read_workers(source: Any, options: TableOptions) -> Table:
     """The distinct workers in their order, from a file, a frame, a sequence or one id."""
-    table = _read_list(source, "workers", options, "worker")
+    table = read_list(source, "workers", options, "worker")
     ids = table.frame["worker"]
     table = replace(table, frame=ids.to_frame()).where(~is_blank(ids) & ids.is_first_distinct())
     empty = table.frame.is_empty() and _is_table(source)
@@ -28,7 +28,7 @@ def read_workers(source: Any, options: TableOptions) -> Table:
 
 def read_task_list(source: Any, what: str, options: TableOptions) -> Table:
     """The columns task and worker, as text. A row whose worker is null holds for everybody."""
-    table = _read_list(source, what, options, "task", "worker")
+    table = read_list(source, what, options, "task", "worker")
     nobody = pl.repeat(None, len(table.frame), dtype=pl.String, eager=True)
     tasks, workers = table.frame["task"], table.frame.get_column("worker", default=nobody)
     table.refuse(is_blank(tasks) & ~is_blank(workers), "there is a worker, but the task is blank")
@@ -36,7 +36,24 @@ def read_task_list(source: Any, what: str, options: TableOptions) -> Table:
     return replace(table, frame=frame).where(~is_blank(tasks))
 
 
-def _read_list(source: Any, what: str, options: TableOptions, role: str, *optional: str) -> Table:
+def read_pairs(source: Any, what: str, options: TableOptions) -> Table:
+    """The columns worker and task, from a table or from (worker, task) pairs. It may be empty."""
+    if isinstance(source, Iterable) and not isinstance(source, str) and not _is_table(source):
+        pairs = list(source)
+        require(
+            all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs),
+            f"{what}: expected a table, or pairs of a worker and a task",
+        )
+        workers, tasks = (from_objects([pair[place] for pair in pairs]) for place in (0, 1))
+        source, options = pl.DataFrame({"worker": workers, "task": tasks}), TableOptions()
+    table = read_roles(source, what, options, ["worker", "task"])
+    for role in ("worker", "task"):
+        table.refuse(is_blank(table.frame[role]), f"the {role} is blank")
+    return replace(table, frame=table.frame.select("worker", "task"))
+
+
+def read_list(source: Any, what: str, options: TableOptions, role: str, *optional: str) -> Table:
+    """A table with a column for the `role`, from a file, a frame, a sequence or one id."""
     if _is_table(source):
         return read_roles(source, what, options, [role], optional)
     if hasattr(source, "to_frame"):  # a series, whose own library knows its gaps

@@ -34,9 +34,12 @@ def read_project(
     options: TableOptions,
     workers: TableLike | None = None,
 ) -> Project:
+    return project_of(read_answers(answers, options), options, tasks, sources, gold, workers)
+
+
+def read_answers(answers: Sequence[TableLike], options: TableOptions) -> list[Table]:
     require(len(answers) > 0, "no answers table was given")
-    read = [read_table(source, "answers", options, "task", "worker", "label") for source in answers]
-    return project_of(read, options, tasks, sources, gold, workers)
+    return [read_table(source, "answers", options, "task", "worker", "label") for source in answers]
 
 
 def project_of(
@@ -46,13 +49,17 @@ def project_of(
     sources: Sequence[TableLike] = (),
     gold: TableLike | None = None,
     workers: TableLike | None = None,
+    may_be_empty: bool = False,
 ) -> Project:
     """From tables that have been read, each with the columns task, worker and label."""
     require(tasks is not None or not sources, "a source needs the project's own tasks table too")
     refuse_several_questions(read)
     tables = [_answer_rows(table, options) for table in read]
     n_rows = sum(len(table.frame) for table in tables)
-    require(n_rows > 0, f"{read[0].name}: no answers: no row below the header has a label")
+    require(
+        n_rows > 0 or may_be_empty,
+        f"{read[0].name}: no answers: no row below the header has a label",
+    )
     known = None if gold is None else read_labelled(gold, "gold", options)
 
     classes = find_classes(tables, known, options)
@@ -77,7 +84,7 @@ def project_of(
     for table in filter(None, (described, known)):
         refuse_near_misses(table, task_ids)
         all_tasks = all_tasks.extended(table.frame["task"])
-    if described is not None:
+    if described is not None and n_rows:
         notes += _overlap(described, task_ids)
 
     shape = (len(all_tasks), len(worker_ids), len(classes.vocabulary))
@@ -113,6 +120,15 @@ def answer_codes(project: Project, table: Table, options: TableOptions) -> tuple
     return tasks, coded_labels(table, project.classes, options.exact_labels)
 
 
+def file_order(project: Project, read: Sequence[Table], options: TableOptions) -> Ints:
+    """The project's answers, one for each pair, in the order of the tables' rows."""
+    tables, answers = [with_labels(table, options) for table in read], project.answers
+    task, worker = (join([table.frame[role] for table in tables]) for role in ("task", "worker"))
+    width = np.int64(answers.n_workers)
+    keys = pl.Series(project.tasks.codes(task) * width + project.workers.codes(worker))
+    return np.searchsorted(answers.task * width + answers.worker, keys.unique(maintain_order=True))
+
+
 def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
     """A gold or truth table, with one row for each task that has a label."""
     table = with_labels(
@@ -144,6 +160,12 @@ def content_of(table: Table) -> Content:
     ids = table.frame.get_column("task", default=None)
     columns = _unnested(table.frame.drop("task", strict=False))
     return Content(table.name, columns, table.rows, ids, table.folder, table.decimal_comma)
+
+
+def table_of(content: Content) -> Table:
+    """The reverse of `content_of`."""
+    frame = pl.DataFrame([*([] if content.ids is None else [content.ids]), *content.columns])
+    return Table(content.name, frame, content.rows, content.folder, content.decimal_comma)
 
 
 def _unnested(frame: pl.DataFrame) -> pl.DataFrame:

@@ -20,6 +20,9 @@ _OTHERS = {
     "count": "count counts n times frequency freq observations visits plays play_count weight",
     "date": "date day observed_on observation_date event_date date_time timestamp time created_at",
     "label": "label",
+    "cost": "cost costs price cost_per_answer cost_per_task",
+    "capacity": "capacity",
+    "group": "group",
 }
 
 

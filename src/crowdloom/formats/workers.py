@@ -25,6 +25,11 @@ def read_groups(
     table = _read_workers(source, options)
     if (workers.codes(table.frame["worker"]) == UNKNOWN).all():
         raise no_match(table, workers, "worker")
+    return groups_in(table, workers)
+
+
+def groups_in(table: Table, workers: Vocabulary) -> tuple[Ints, list[str]]:
+    """As `read_groups`, from the columns worker and group."""
     groups = np.full(len(workers), NO_GROUP)
     members = _members(table)
     if members.frame.is_empty():

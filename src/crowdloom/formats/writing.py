@@ -1,5 +1,6 @@
 """Tables to files. Output appears whole or not at all."""
 
+import json
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ from typing import IO
 
 import polars as pl
 
+from crowdloom.data.vocabulary import is_plain
 from crowdloom.errors import InputError, require
 from crowdloom.formats.formulas import guard
 
@@ -20,10 +22,17 @@ def write_csv(
     raw_csv: bool = False,
     separator: str = ",",
 ) -> None:
-    """One frame, or the chunks of a table that is too large to hold."""
+    """One frame, or the chunks of a table that is too large to hold. Lists become JSON."""
 
     def cells(column: pl.Series) -> pl.Series:
-        return guard(column) if column.dtype == pl.String and not raw_csv else column
+        if not is_plain(column):
+            texts = (None if c is None else json.dumps(c, default=str) for c in column.to_list())
+            column = pl.Series(column.name, texts, pl.String)
+        if raw_csv:
+            return column
+        column = column.rename(guard(pl.Series([column.name]))[0])
+        textual = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+        return guard(column.cast(pl.String)) if textual else column
 
     for number, frame in enumerate([frames] if isinstance(frames, pl.DataFrame) else frames):
         guarded = pl.DataFrame(map(cells, frame))

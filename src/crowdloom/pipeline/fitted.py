@@ -86,6 +86,13 @@ class Fitted:
             }
         )
 
+    def notes(self) -> list[str]:
+        weights = (
+            f"Source {s.source}, {s.carries}: weight {s.weight:.2f}; {s.reason}."
+            for s in self.sources
+        )
+        return [*self.fit.notes, *weights]
+
     def summary(self) -> str:
         voices, rounds = self.answers.voices, len(self.fit.objectives)
         progress = f", converged after {counted(rounds, 'round')}" if rounds else ""
@@ -96,11 +103,7 @@ class Fitted:
             f"{counted(int(voices.sum()), 'answer')} from {counted(len(self.workers), 'worker')} "
             f"on {counted(len(self.tasks), 'task')}, in {classes}.",
             f"Method: {self.method}{progress}.",
-            *self.fit.notes,
-            *(
-                f"Source {s.source}, {s.carries}: weight {s.weight:.2f}; {s.reason}."
-                for s in self.sources
-            ),
+            *self.notes(),
         ]
         if unanswered := int(np.count_nonzero(voices == 0)):
             lines.append(f"No answers yet for {counted(unanswered, 'task')}.")

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from crowdloom.formats.writing import Writer
+from crowdloom.wording import counted
 
 if TYPE_CHECKING:
-    from altair import Chart
+    from altair import Chart, LayerChart
 
 
 def precision_recall_chart(curves: pl.DataFrame) -> Chart:
@@ -36,7 +37,28 @@ def precision_recall_chart(curves: pl.DataFrame) -> Chart:
     )
 
 
-def chart_writer(chart: Chart) -> Writer:
+def replay_chart(curves: pl.DataFrame, orders: int) -> LayerChart:
+    """A line for each policy, from the columns policy, answers, accuracy, lowest and highest."""
+    import altair as alt
+
+    policies = curves["policy"].unique(maintain_order=True).to_list()
+    base = alt.Chart(curves).encode(
+        alt.X("answers:Q", title="Answers bought"),
+        alt.Color("policy:N", title="Policy", sort=policies).legend(
+            orient="bottom-right", symbolOpacity=1, labelLimit=300
+        ),
+    )
+    height = alt.Y("accuracy:Q", title="Accuracy").scale(zero=False).axis(format="%")
+    band = base.mark_area(opacity=0.15).encode(alt.Y("lowest:Q"), alt.Y2("highest:Q"))
+    line = base.mark_line(point=alt.OverlayMarkDef(size=14)).encode(height)
+    title = alt.Title(
+        "Accuracy against answers bought",
+        subtitle=f"The mean and the range of {counted(orders, 'order')}. Up and left is better.",
+    )
+    return alt.LayerChart(layer=[line, band], title=title, width=560, height=360)
+
+
+def chart_writer(chart: Chart | LayerChart) -> Writer:
     """Writes SVG. vl-convert draws it, with no browser and no network."""
 
     def write(path: Path) -> None:

@@ -1,6 +1,6 @@
 """Where each task stands: its beliefs, its answers, and the answers that are still to come."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,9 +14,10 @@ class Board:
     """Each array has one entry a task.
 
     It is `blank` until the answers show two classes, and nothing can be done before that.
-    `mass` is the Σs² of the answers. `guessed` marks the tasks that the content has an opinion of.
-    `lot` is a fixed random number below 1. `wanting` marks those that are open even if all that
-    was asked for agrees, and `sure` says how well a task can test a worker.
+    `mass` is the Σs² of the answers. `guessed` marks the tasks that the content has an opinion of,
+    and `checks` those of them that it would settle, but that are spot-checked. `lot` is a fixed
+    random number below 1. `wanting` marks the tasks that are open even if all that was asked for
+    agrees, and `sure` says how well a task can test a worker.
     """
 
     beliefs: Beliefs
@@ -27,6 +28,7 @@ class Board:
     mass: Floats
     least: Ints
     guessed: Bools
+    checks: Bools
     topic: Ints
     lot: Floats
     asked: Ints = field(init=False)
@@ -44,6 +46,12 @@ class Board:
     @property
     def tasks(self) -> Ints:
         return np.arange(len(self.gold))
+
+    def only(self, tasks: Ints) -> Board:
+        """A copy that has these tasks, numbered from zero, and nothing asked for."""
+        names = ("gold", "answers", "mass", "least", "guessed", "checks", "topic", "lot")
+        columns = {name: getattr(self, name)[tasks] for name in names}
+        return replace(self, beliefs=self.beliefs.only(tasks), **columns)
 
     def count(self, tasks: Ints) -> Ints:
         """Answers given and answers asked for."""

@@ -55,6 +55,11 @@ class Briefing:
         answers = self.prepared.project.answers
         return fit_auto(self.prepared) if len(answers) and answers.n_classes > 1 else None
 
+    @property
+    def notes(self) -> list[str]:
+        """What the fit made of the content, the sources and the workers."""
+        return [] if self.found is None else self.found[0].notes()
+
     def router(self, market: Market, rules: Rules) -> Router:
         answers, lot = self.prepared.project.answers, self.lot
         beliefs, voice, topic, strength = self._beliefs(), self._voices(), self._topics(), 0.0
@@ -69,9 +74,7 @@ class Briefing:
             guessed[self.order], strength = True, informed.strength
             if borne_out(informed.opinion.rows, answers, skill, beliefs.shares, rules.target):
                 least[guessed & ~spot_checked(lot)] = rules.least
-            if rules.stops:  # a check is as urgent as a task without any label
-                confident = beliefs.chances[0] >= rules.target
-                guessed &= ~(spot_checked(lot) & confident & (answers.voices == 0))
+        confident = (beliefs.chances[0] >= rules.target) & rules.stops
         board = Board(
             beliefs,
             rules,
@@ -81,6 +84,7 @@ class Briefing:
             mass=totals(answers.task, answers.weight * skill**2, answers.n_tasks),
             least=least,
             guessed=guessed,
+            checks=guessed & confident & spot_checked(lot),
             topic=topic,
             lot=lot,
         )

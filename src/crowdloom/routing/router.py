@@ -31,14 +31,12 @@ FREE = 0.01  # of the least cost above zero: what a volunteer's answer counts as
 class Market:
     """Who may take what, at which `cost`, and how many tasks each can hold at once.
 
-    `interest` lists the tasks that each worker likes, with a value from 0 to 1. `barred` pairs
-    were given out before and brought no answer.
+    `barred` pairs were given out before and brought no answer.
     """
 
     offer: Offer
     cost: Floats
     capacity: Floats
-    interest: Listed | None = None
     barred: Pairs | None = None
 
 
@@ -46,7 +44,8 @@ class Router:
     """Hands out tasks, and follows the answers between two fits.
 
     `pick` counts its pairs as asked for until `record` or `release` is told of them. None of the
-    three looks at every task. `past` has the answers so far.
+    three looks at every task. `past` has the answers so far. `interest` may be set to list the
+    tasks that each worker likes, with values from 0 to 1.
     """
 
     def __init__(
@@ -59,6 +58,7 @@ class Router:
         voice: Ints,
     ) -> None:
         self.board, self.skills, self.market = board, skills, market
+        self.interest: Listed | None = None
         self._value = Value(board, skills, near, market.offer, past)
         self._taken = Taken(voice, Pairs.joined([past, *filter(None, [market.barred])]))
         self._awaited: dict[tuple[int, int], tuple[float, float]] = {}  # the skill and the sureness
@@ -69,18 +69,23 @@ class Router:
         paid = market.cost[market.cost > 0]
         self._price = market.cost / paid.min() + FREE if len(paid) else np.ones(len(voice))
 
+    @property
+    def room(self) -> Floats:
+        """How many more tasks each worker may be given."""
+        asked = self.market.offer.workers & ~self.skills.guessing
+        return np.where(asked, self.market.capacity - self._held, 0)
+
     def pick(self, budget: int, workers: Ints | None = None, spend: float = math.inf) -> Pairs:
         """At most `budget` pairs, about the most valuable first.
 
         With `workers`, each of them gets at most one task for each time that they are named.
         """
-        market = self.market
-        room = np.where(market.offer.workers & ~self.skills.guessing, market.capacity - self._held, 0)
+        room = self.room
         if workers is not None:
             room = np.minimum(room, np.bincount(workers, minlength=len(room)))
         # A budget beyond all that can be bought would make the waves too coarse.
         budget = min(budget, int(room.clip(0, len(self.board.gold)).sum()))
-        purse = Purse(budget, math.ceil(TRIAL_SHARE * budget), spend, room, market.cost)
+        purse = Purse(budget, math.ceil(TRIAL_SHARE * budget), spend, room, self.market.cost)
         size = math.ceil(min(budget, 2 * len(self.board.gold)) / WAVES)
         waves, before = list[Pairs](), self._held.copy()
         while purse.answers and len(able := np.flatnonzero(purse.affords(np.arange(len(room))))):
@@ -90,11 +95,14 @@ class Router:
             if not bids.pairs.size:
                 break
             waves.append(bids.pairs.where(bids.best(min(size, purse.answers), purse)))
-            self.expect(waves[-1])
+            self._expect(waves[-1])
         return Pairs.joined(waves)
 
     def expect(self, pairs: Pairs) -> None:
-        """Count distinct pairs as asked for."""
+        """Count pairs as asked for, unless they have been answered or counted already."""
+        self._expect(self._taken.fresh(pairs))
+
+    def _expect(self, pairs: Pairs) -> None:
         skill = self.skills.skill(pairs.worker, self.board.topic[pairs.task])
         sure = self.board.sure[pairs.task]
         keys = zip(pairs.task.tolist(), pairs.worker.tolist(), strict=True)
@@ -166,7 +174,7 @@ class Router:
         return _Wave(Seats(size, able, purse.room[able], merit, rate / load), scale)
 
     def _bids(self, wave: _Wave, purse: Purse) -> Bids:
-        board, value, seats, interest = self.board, self._value, wave.seats, self.market.interest
+        board, value, seats, interest = self.board, self._value, wave.seats, self.interest
         wanted = int(SHORTLIST * math.sqrt(seats.size * min(seats.size, WAVES))) + 16 * seats.size
         found = [self._eligible(self.market.offer, self._needy, seats, wanted)]
         if interest is not None:

@@ -23,6 +23,11 @@ class Taken:
             found[order] |= known.take(np.searchsorted(known, keys), mode="clip") == keys
         return found
 
+    def fresh(self, pairs: Pairs) -> Pairs:
+        """Those that are not taken, and no two of them alike."""
+        pairs = pairs.where(np.unique(self._keys(pairs), return_index=True)[1])
+        return pairs.where(~self.has(pairs))
+
     def add(self, pairs: Pairs) -> None:
         keys = np.sort(self._keys(pairs))
         self._new = np.insert(self._new, np.searchsorted(self._new, keys), keys)

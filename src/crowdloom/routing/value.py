@@ -73,7 +73,7 @@ class Value:
             share = gain / board.beliefs.impurity(tasks).clip(1e-12)
             unchecked = (1 - board.sure[tasks] * (count > 1)) / (1 + board.asked[tasks])
             value += self._checking[tasks] * unchecked * share
-            unlabelled = (count == 0) & ~board.guessed[tasks]
+            unlabelled = (count == 0) & (board.checks[tasks] | ~board.guessed[tasks])
             gain = np.where(unlabelled, self._first * np.maximum(gain, skill**2 / 2), gain)
             value += gain * np.exp(-FADING * board.asked_mass[tasks])
         value += OWED * skill**2 * (board.rules.least - count).clip(0)

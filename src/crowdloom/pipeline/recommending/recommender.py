@@ -18,6 +18,7 @@ from crowdloom.formats.lists import read_task_list, read_workers
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.project import read_labelled, read_tasks
 from crowdloom.formats.reading import TableLike, as_list
+from crowdloom.formats.table import Table
 from crowdloom.formats.writing import write_files
 from crowdloom.pipeline.recommending.lists import Lists, Request
 from crowdloom.pipeline.recommending.reasons import Explainer, preferences_table
@@ -123,6 +124,15 @@ class Recommender:
         )
         model = self._fitted.model.extended(ledger.history, changed)
         return replace(self, _fitted=FittedRecommender(self.method, ledger, model))
+
+    def fitted_with(self, tasks: Table | None) -> FittedRecommender:
+        """For the router: the model, which knows these tasks too if it can read their content."""
+        fitted = self._fitted
+        if tasks is None or fitted.ledger.encoder is None:
+            return fitted
+        ledger = fitted.ledger.with_tasks(tasks)
+        model = fitted.model.extended(ledger.history, np.zeros(0, int))
+        return FittedRecommender(self.method, ledger, model)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """One file, with the history in it. `load_recommender` opens it."""
