@@ -41,7 +41,10 @@ class Neighbourhoods:
         self._run = np.full(len(doubt), len(order) // TASKS_EACH + 1)
         self._run[order] = np.arange(len(order)) // TASKS_EACH
         size = len(order) // TASKS_EACH + 2
-        self._doubt = max(strength, LEAST_STRENGTH) * totals(self._run[order], doubt[order], size)
+        # Each open task counts alike. Lessons drawn from the doubtful ones alone taught less.
+        self.strength, mean = strength, doubt.sum() / max(int(np.count_nonzero(doubt)), 1)
+        self._doubt = totals(self._run[order], mean * (doubt[order] > 0), size)
+        self._doubt *= max(strength, LEAST_STRENGTH)
         self._taught = totals(self._run, answered.astype(float), size)
         # A run's unanswered tasks take turns, or one wave would pick them all.
         turns = order[np.lexsort((lot[order], answered[order], self._run[order]))]

@@ -1,6 +1,7 @@
 """The pick: the most valuable pairs, one after another, within the limits."""
 
 import heapq
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,28 +9,34 @@ import numpy as np
 from crowdloom.data.arrays import Bools, Floats, Ints
 from crowdloom.routing.offers import Pairs
 
+TRIAL_SHARES = (1 / 3, 0.1)
+FREE = 0.01  # of the least cost above zero: what a volunteer's answer counts as
 ROUNDING = 1e-9  # of a cost: three at 0.1 must fit in 0.3
 
 
-@dataclass(eq=False)
 class Purse:
-    """What is left of a batch: answers, those of them that may be trials, money, and each
-    worker's room."""
+    """What is left of a batch: answers, money, and each worker's `room`.
 
-    answers: int
-    trials: int
-    money: float
-    room: Floats
-    cost: Floats
+    Only so many of the answers may be `trials`, and fewer still `fair_trials`, which newcomers get
+    whatever they are worth. `price` is the `cost` as it divides a value.
+    """
+
+    def __init__(self, budget: int, money: float, room: Floats, cost: Floats) -> None:
+        self.budget, self.answers, self.money, self.room = budget, budget, money, room
+        self.trials, self.fair_trials = (math.ceil(share * budget) for share in TRIAL_SHARES)
+        self.given, self._cost, paid = np.zeros(len(room)), cost, cost[cost > 0]
+        self.price = cost / paid.min() + FREE if len(paid) else np.ones(len(cost))
 
     def affords(self, workers: Ints | int) -> Bools:
-        return (self.room[workers] >= 1) & (self.cost[workers] * (1 - ROUNDING) <= self.money)
+        return (self.room[workers] >= 1) & (self._cost[workers] * (1 - ROUNDING) <= self.money)
 
     def pay(self, worker: int, trial: bool) -> None:
         self.answers -= 1
         self.trials -= trial
-        self.money = max(self.money - self.cost[worker], 0)
+        self.fair_trials -= trial
+        self.money = max(self.money - self._cost[worker], 0)
         self.room[worker] -= 1
+        self.given[worker] += 1
 
 
 @dataclass(frozen=True, eq=False)

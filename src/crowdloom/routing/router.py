@@ -1,7 +1,7 @@
 """Eligible pairs, then their value, then the limits, then the pick."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,22 +9,14 @@ from crowdloom.data.arrays import Floats, Ints
 from crowdloom.routing.board import Board
 from crowdloom.routing.expertise import Expertise
 from crowdloom.routing.neighbourhoods import Neighbourhoods
-from crowdloom.routing.offers import Listed, Offer, Pairs, Seats
-from crowdloom.routing.picking import Bids, Purse
-from crowdloom.routing.queue import Queue
+from crowdloom.routing.offers import Listed, Offer, Pairs
+from crowdloom.routing.picking import Purse
 from crowdloom.routing.stopping import OPEN, REVIEW
 from crowdloom.routing.taken import Taken
-from crowdloom.routing.value import FAIR, Value
+from crowdloom.routing.value import Value
+from crowdloom.routing.wave import Bidder
 
 WAVES = 8  # values are worked out afresh for each part of a batch
-SHORTLIST = 300  # pairs for a single pick
-TRIAL_SHARE = 1 / 3
-TRIAL_WEIGHT = 0.3  # what a trial adds to N, within a wave
-WORTH_A_TRIAL = 0.002
-# A worker's value falls with their share of the batch, and faster if their skill is in doubt.
-LOAD, RISK = 0.05, 0.5
-INTEREST = 0.5  # a favourite task counts as that much more valuable
-FREE = 0.01  # of the least cost above zero: what a volunteer's answer counts as
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +55,7 @@ class Router:
         self._taken = Taken(voice, Pairs.joined([past, *filter(None, [market.barred])]))
         self._awaited: dict[tuple[int, int], tuple[float, float]] = {}  # the skill and the sureness
         self._held = np.zeros(len(voice))
-        offered = market.offer.tasks
-        self._needy = Queue(lambda tasks: self._value.need(tasks) * offered[tasks], board.topic)
-        self._testing = Queue(lambda t: self._value.test_power(t) * offered[t], board.topic)
-        paid = market.cost[market.cost > 0]
-        self._price = market.cost / paid.min() + FREE if len(paid) else np.ones(len(voice))
+        self._bidder = Bidder.of(self._value, market.offer, self._taken)
 
     @property
     def room(self) -> Floats:
@@ -85,16 +73,14 @@ class Router:
             room = np.minimum(room, np.bincount(workers, minlength=len(room)))
         # A budget beyond all that can be bought would make the waves too coarse.
         budget = min(budget, int(room.clip(0, len(self.board.gold)).sum()))
-        purse = Purse(budget, math.ceil(TRIAL_SHARE * budget), spend, room, self.market.cost)
-        size = math.ceil(min(budget, 2 * len(self.board.gold)) / WAVES)
-        waves, before = list[Pairs](), self._held.copy()
+        purse, waves = Purse(budget, spend, room, self.market.cost), list[Pairs]()
+        wave = math.ceil(min(budget, 2 * len(self.board.gold)) / WAVES)
         while purse.answers and len(able := np.flatnonzero(purse.affords(np.arange(len(room))))):
-            rate = self._load_rate(able, budget)
-            load = 1 + rate * (self._held - before)[able]
-            bids = self._bids(self._seats(min(size, purse.answers), able, purse, rate, load), purse)
+            size = min(wave, purse.answers)
+            bids = self._bidder.bids(size, able, purse, self.interest)
             if not bids.pairs.size:
                 break
-            waves.append(bids.pairs.where(bids.best(min(size, purse.answers), purse)))
+            waves.append(bids.pairs.where(bids.best(size, purse)))
             self._expect(waves[-1])
         return Pairs.joined(waves)
 
@@ -138,7 +124,7 @@ class Router:
         self._value.near.teach(pair.task[board.count(pair.task) == 0])
         board.absorb(pair.task, labels, skill)
         self._taken.add(pair)
-        self._touch(pair.task)
+        self._bidder.touch(pair.task)
 
     def statuses(self) -> Ints:
         """Of all tasks. One that every known worker has had, guessers aside, needs review too."""
@@ -154,79 +140,4 @@ class Router:
         self.board.ask(pairs.task, skill, sign)
         np.add.at(self._held, pairs.worker, sign)
         np.add.at(self._value.tests, pairs.worker, sign * sure)
-        self._touch(pairs.task)
-
-    def _touch(self, tasks: Ints) -> None:
-        self._needy.touch(tasks)
-        self._testing.touch(tasks)
-
-    def _load_rate(self, workers: Ints, budget: int) -> Floats:
-        if self.board.blank:
-            return np.ones(len(workers))
-        return (LOAD + RISK * self.skills.spread[workers] / self.skills.skill(workers, -1)) / budget
-
-    def _seats(self, size: int, able: Ints, purse: Purse, rate: Floats, load: Floats) -> _Wave:
-        scale = 1 / (self._price[able] * load**2)
-
-        def merit(topic: int) -> Floats:
-            return self.skills.skill(able, topic) ** 2 * scale
-
-        return _Wave(Seats(size, able, purse.room[able], merit, rate / load), scale)
-
-    def _bids(self, wave: _Wave, purse: Purse) -> Bids:
-        board, value, seats, interest = self.board, self._value, wave.seats, self.interest
-        wanted = int(SHORTLIST * math.sqrt(seats.size * min(seats.size, WAVES))) + 16 * seats.size
-        found = [self._eligible(self.market.offer, self._needy, seats, wanted)]
-        if interest is not None:
-            found.append(self._eligible(interest, self._needy, seats, wanted))
-        curiosity = value.curiosity(seats.workers) + FAIR * value.untried(seats.workers)
-        if purse.trials and (tried := curiosity > WORTH_A_TRIAL).any():
-            workers = seats.workers[tried]
-            merit, rate = curiosity[tried] / self._price[workers], self._trial_rate(workers)
-            trying = replace(seats, workers=workers, room=seats.room[tried], rate=rate)
-            trying = replace(trying, merit=lambda _: merit)
-            found.append(self._eligible(self.market.offer, self._testing, trying, wanted // 4))
-        pairs = Pairs.joined(found)
-
-        work = value.work(pairs.task, self.skills.skill(pairs.worker, board.topic[pairs.task]))
-        trial = value.trial(pairs) * (purse.trials > 0)
-        # Where it would add little, a trial is left to compete as plain work.
-        lanes = np.flatnonzero(work > 0), np.flatnonzero(trial > work / 8)
-        pairs, is_trial = (
-            pairs.where(np.concatenate(lanes)),
-            np.repeat([False, True], [*map(len, lanes)]),
-        )
-        seat = np.searchsorted(seats.workers, pairs.worker)
-        worth = np.concatenate([work[lanes[0]], (work + trial)[lanes[1]]]) * wave.scale[seat]
-        if interest is not None:
-            worth *= 1 + INTEREST * interest.values(pairs)
-        rate = np.where(is_trial, self._trial_rate(seats.workers)[seat], seats.rate[seat])
-        room = np.where(board.gold[pairs.task], board.rules.limit - board.count(pairs.task), 1)
-        return Bids(pairs, is_trial, worth, rate, room, self._taken.voice[pairs.worker])
-
-    def _trial_rate(self, workers: Ints) -> Floats:
-        """A fair trial is one task a wave, so that all newcomers get theirs in turn."""
-        value = self._value
-        return np.where(value.untried(workers), FAIR, TRIAL_WEIGHT / value.weight(workers))
-
-    def _eligible(self, source: Offer, queue: Queue, seats: Seats, wanted: int) -> Pairs:
-        """Look further for as long as most of the pairs on the shortlist cannot be given."""
-        board, enough = self.board, wanted // 8
-        while True:
-            pairs, whole = source.shortlist(queue, seats, wanted)
-            if source is not self.market.offer:
-                pairs = pairs.where(self.market.offer.allows(pairs))
-            pairs = pairs.where(
-                ~self._taken.has(pairs) & (board.count(pairs.task) < board.rules.limit)
-            )
-            if whole or pairs.size >= enough:
-                return pairs
-            wanted *= 4
-
-
-@dataclass(frozen=True, eq=False)
-class _Wave:
-    """`scale` turns each seated worker's values into value for money, at their present load."""
-
-    seats: Seats
-    scale: Floats
+        self._bidder.touch(pairs.task)

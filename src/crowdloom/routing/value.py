@@ -39,7 +39,7 @@ class Value:
     def __init__(
         self, board: Board, skills: Expertise, near: Neighbourhoods, offer: Offer, past: Pairs
     ) -> None:
-        self._board, self._skills, self.near = board, skills, near
+        self.board, self.skills, self.near = board, skills, near
         n_workers, n_tasks = len(skills.mean), len(board.gold)
         n_open = np.count_nonzero(board.wanting & offer.tasks)
         offered = offer.offered(board.wanting) * ~skills.guessing
@@ -64,7 +64,7 @@ class Value:
 
     def work(self, tasks: Ints, skill: Floats) -> Floats:
         """All but what the answers teach of their own workers."""
-        board, count = self._board, self._board.count(tasks)
+        board, count = self.board, self.board.count(tasks)
         value = TEACHING * skill**2 * self.near.lesson(tasks, count == 0) / (1 + count) ** 2
         if board.blank:  # tasks with fewer answers come strictly first
             value = (value + skill**2 / 2) * (1.0 + count) ** -30
@@ -79,16 +79,16 @@ class Value:
         value += OWED * skill**2 * (board.rules.least - count).clip(0)
         return (value + UNCOUNTED) * (1 + JITTER * board.lot[tasks]) * board.wanting[tasks]
 
-    def test_power(self, tasks: Ints) -> Floats:
+    def power(self, tasks: Ints) -> Floats:
         """Gold comes first, and then the surest tasks that have room for an answer."""
-        board = self._board
+        board = self.board
         power = (board.sure[tasks] + board.gold[tasks]) * (1 + JITTER * board.lot[tasks])
         power /= 1 + JITTER * board.count(tasks)
         return power * (board.count(tasks) < board.rules.limit)
 
     def weight(self, workers: Ints) -> Floats:
         """N."""
-        return self._skills.weight[workers] + self.tests[workers]
+        return self.skills.weight[workers] + self.tests[workers]
 
     def curiosity(self, workers: Ints) -> Floats:
         """The worth of an answer to a sure task, for what it shows of its worker."""
@@ -98,15 +98,17 @@ class Value:
         """Who is owed a fair trial. A worker with next to no tasks to do is not."""
         return self._due[workers] & (self._checked(workers) < FAIR_TRIAL - 0.5)
 
-    def trial(self, pairs: Pairs) -> Floats:
-        """What answers teach of their own workers. Only a newcomer gets a task that needs none."""
-        board, (tasks, workers) = self._board, pairs
-        value = self.curiosity(workers) * board.sure[tasks]
-        checked = (board.answers[tasks] > 1) & (board.sure[tasks] >= self._settled)
-        fair = self.untried(workers) & (checked | board.gold[tasks])
-        value += FAIR * fair * self.test_power(tasks)
-        newcomer = (self._checked(workers) < NEWCOMER) & (checked | board.gold[tasks])
-        return value * (board.wanting[tasks] | newcomer)
+    def trial(self, pairs: Pairs, fair: Bools) -> Floats:
+        """What answers teach of their own workers. Only a newcomer gets a task that needs none.
+
+        `fair` marks the pairs whose worker is to have a fair trial now.
+        """
+        board, (tasks, workers) = self.board, pairs
+        settled = (board.answers[tasks] > 1) & (board.sure[tasks] >= self._settled)
+        settled |= board.gold[tasks]
+        value = self.curiosity(workers) * board.sure[tasks] * (1 + board.gold[tasks])
+        value += FAIR * (fair & settled) * self.power(tasks)
+        return value * (board.wanting[tasks] | settled & (self._checked(workers) < NEWCOMER))
 
     def _checked(self, workers: Ints) -> Floats:
-        return self._skills.checked[workers] + self.tests[workers]
+        return self.skills.checked[workers] + self.tests[workers]

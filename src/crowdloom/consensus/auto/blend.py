@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from crowdloom.consensus.auto.adaptive import adaptivity, chance_of_hard_tasks
 from crowdloom.consensus.auto.ceiling import Ceiling
 from crowdloom.consensus.auto.held_out import HeldOut
 from crowdloom.consensus.auto.readings import Reading, tricky_reading
@@ -36,6 +37,8 @@ class Blend:
     def of(cls, crowd: Crowd, plain: Reading) -> Blend:
         held_out = crowd.sheets.map(lambda sheet: (sheet, HeldOut.of(crowd, sheet, plain)))
         shared = _chance_of_shared_errors(held_out)
+        if adaptive := adaptivity(crowd):
+            shared += adaptive * (chance_of_hard_tasks(crowd, plain) - shared)
         if shared < RULED_OUT:
             note = "Errors look independent, so every answer counts in full."
             return cls(((1.0, plain),), 0.0, (_habits(plain), note))

@@ -1,0 +1,114 @@
+"""One wave of a batch: a shortlist of eligible pairs, and the bids that are made for them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdloom.consensus.auto.by_topic import NO_TOPIC
+from crowdloom.data.arrays import Bools, Floats, Ints
+from crowdloom.routing.offers import Listed, Offer, Pairs, Seats
+from crowdloom.routing.picking import Bids, Purse
+from crowdloom.routing.queue import Queue
+from crowdloom.routing.taken import Taken
+from crowdloom.routing.value import FAIR, Value
+
+SHORTLIST = 300  # pairs for a single pick. A batch has this many times its root
+PAIRS_A_PICK = 16  # and so many more
+TRIAL_WEIGHT = 0.3  # what a trial adds to N, within a wave
+WORTH_A_TRIAL = 0.002
+# A worker's value falls with their share of the batch, and faster if their skill is in doubt, or if
+# the content would learn their bias and spread it to other tasks.
+LOAD, RISK, BIAS = 0.05, 0.5, 6.0
+INTEREST = 0.5  # a favourite task counts as that much more valuable
+
+
+@dataclass(frozen=True, eq=False)
+class Bidder:
+    """`needy` has the tasks by their need of an answer, and `testing` by their power to test."""
+
+    value: Value
+    offer: Offer
+    taken: Taken
+    needy: Queue
+    testing: Queue
+
+    @classmethod
+    def of(cls, value: Value, offer: Offer, taken: Taken) -> Bidder:
+        needy = Queue(lambda tasks: value.need(tasks) * offer.tasks[tasks], value.board.topic)
+        testing = Queue(lambda tasks: value.power(tasks) * offer.tasks[tasks], value.board.topic)
+        return cls(value, offer, taken, needy, testing)
+
+    def touch(self, tasks: Ints) -> None:
+        self.needy.touch(tasks)
+        self.testing.touch(tasks)
+
+    def bids(self, size: int, workers: Ints, purse: Purse, interest: Listed | None) -> Bids:
+        """For a wave of `size` among the sorted `workers`."""
+        value, board, skills = self.value, self.value.board, self.value.skills
+        rate = self._load_rate(workers, purse.budget)
+        load = 1 + rate * purse.given[workers]
+        scale, room = 1 / (purse.price[workers] * load**2), purse.room[workers]
+        fair = self._fair_trials(workers, purse)
+        # A fair trial is one task a wave, so that all newcomers get theirs in turn.
+        trial_rate = np.where(fair, FAIR, TRIAL_WEIGHT / value.weight(workers))
+
+        wanted = int(SHORTLIST * math.sqrt(purse.budget)) + PAIRS_A_PICK * size
+        seats = Seats(
+            size, workers, room, lambda t: skills.skill(workers, t) ** 2 * scale, rate / load
+        )
+        sources = [self.offer] if interest is None else [self.offer, interest]
+        found = [self._eligible(source, self.needy, seats, wanted) for source in sources]
+        curiosity = value.curiosity(workers) + FAIR * fair
+        if purse.trials > 0 and (tried := curiosity > WORTH_A_TRIAL).any():
+            merit = (curiosity * scale)[tried]
+            seats = Seats(size, workers[tried], room[tried], lambda _: merit, trial_rate[tried])
+            found.append(self._eligible(self.offer, self.testing, seats, wanted // 4))
+        pairs = Pairs.joined(found)
+
+        seat = np.searchsorted(workers, pairs.worker)
+        work = value.work(pairs.task, skills.skill(pairs.worker, board.topic[pairs.task]))
+        trial = value.trial(pairs, fair[seat])
+        # A pair is bid for as work, where testing its worker at most doubles its value; and, if
+        # that leaves some of it out, as a trial too.
+        lanes = np.flatnonzero(work > 0), np.flatnonzero((trial > work) & (purse.trials > 0))
+        worth = np.append((work + np.minimum(trial, work))[lanes[0]], (work + trial)[lanes[1]])
+        both, is_trial = np.concatenate(lanes), np.arange(len(worth)) >= len(lanes[0])
+        pairs, seat = pairs.where(both), seat[both]
+        worth *= scale[seat] * (1 if interest is None else 1 + INTEREST * interest.values(pairs))
+        return Bids(
+            pairs,
+            is_trial,
+            worth,
+            rate=np.where(is_trial, trial_rate[seat], (rate / load)[seat]),
+            room=np.where(board.gold[pairs.task], board.rules.limit - board.count(pairs.task), 1),
+            voice=self.taken.voice[pairs.worker],
+        )
+
+    def _load_rate(self, workers: Ints, budget: int) -> Floats:
+        value = self.value
+        if value.board.blank:
+            return np.ones(len(workers))
+        doubt = value.skills.spread[workers] / value.skills.skill(workers, NO_TOPIC)
+        return (LOAD + RISK * doubt + BIAS * value.near.strength) / budget
+
+    def _fair_trials(self, workers: Ints, purse: Purse) -> Bools:
+        """As many of the newcomers as the batch has room for, the most promising first."""
+        untried = np.flatnonzero(self.value.untried(workers))
+        promise = self.value.curiosity(workers[untried]) / purse.price[workers[untried]]
+        fair = np.zeros(len(workers), bool)
+        fair[untried[np.argsort(-promise, stable=True)[: max(purse.fair_trials, 0)]]] = True
+        return fair
+
+    def _eligible(self, source: Offer, queue: Queue, seats: Seats, wanted: int) -> Pairs:
+        """Look further for as long as most of the pairs on the shortlist cannot be given."""
+        board, enough = self.value.board, wanted // 8
+        while True:
+            pairs, whole = source.shortlist(queue, seats, wanted)
+            if source is not self.offer:
+                pairs = pairs.where(self.offer.allows(pairs))
+            has_room = board.count(pairs.task) < board.rules.limit
+            pairs = pairs.where(has_room & ~self.taken.has(pairs))
+            if whole or pairs.size >= enough:
+                return pairs
+            wanted *= 4
