@@ -17,6 +17,8 @@ from benchmarks import (
     speed,
     transfer,
 )
+from benchmarks.routing import budget, savings
+from benchmarks.routing import speed as routing_speed
 
 PARTS = {
     "accuracy": accuracy.answer_sets,
@@ -39,6 +41,10 @@ PARTS = {
     "recommend-kernels": recommend_kernels.kernels,
     "recommend-speed": recommend_speed.commands,
     "recommend-large": recommend_speed.large,
+    "budget": budget.on_a_budget,
+    "promise": budget.promise,
+    "savings": savings.savings,
+    "assign-speed": routing_speed.against_aggregate,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Rerun the figures.")

@@ -10,6 +10,7 @@ A task's doubt is 1 − Σp². An answer is expected to lower it by
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -56,6 +57,9 @@ class Beliefs:
         slot = self.chances[:-1].take(tasks, axis=1).argmax(axis=0)
         return self.classes[slot, tasks], self.chances[slot, tasks]
 
+    def confidence(self, tasks: Ints) -> Floats:
+        return self.chances[:-1].take(tasks, axis=1).max(axis=0)
+
     def chance(self, tasks: Ints, labels: Ints) -> Floats:
         chances, listed = self.chances.take(tasks, axis=1), self.classes[:, tasks] == labels
         unlisted = chances[-1] * self.shares[labels] / self.slot_shares(tasks)[-1]
@@ -70,17 +74,20 @@ class Beliefs:
         return (1 - self.impurity(tasks) / (1 - self.shares @ self.shares)).clip(0)
 
     def slot_shares(self, tasks: Ints) -> Floats:
-        classes = self.classes.take(tasks, axis=1)
-        shares = self.shares[classes] * (classes != NO_CLASS)
+        shares = self._padded_shares.take(self.classes.take(tasks, axis=1))
         shares[-1] = 1 - shares.sum(axis=0)
-        return shares.clip(1e-12)
+        return np.maximum(shares, 1e-12, out=shares)
 
     def gain(self, tasks: Ints, skill: Floats) -> Floats:
-        chances = self.chances.take(tasks, axis=1)
-        distance = np.tile(1 + (chances[:-1] ** 2).sum(axis=0), (len(chances), 1))
-        distance[:-1] -= 2 * chances[:-1]
-        known = skill * chances
-        return (known**2 * distance / (known + (1 - skill) * self.slot_shares(tasks))).sum(axis=0)
+        known, answered = self.chances.take(tasks, axis=1), self.slot_shares(tasks)
+        squares = 1 + np.einsum("st,st->t", known[:-1], known[:-1])
+        distance = squares - 2 * known
+        distance[-1] = squares
+        known *= skill
+        answered *= 1 - skill
+        answered += known
+        distance /= answered
+        return np.einsum("st,st,st->t", known, known, distance)
 
     def boost(self, labels: Ints, skill: Floats) -> Floats:
         """What an answer adds to the log odds of its label, before the discount."""
@@ -101,6 +108,11 @@ class Beliefs:
         scores += (self.classes[:, tasks] == labels) * self.boost(labels, skill)
         self.discount[tasks] += self.doubt * skill**2
         self.chances[:, tasks] = softmax(scores / self.discount[tasks])[0]
+
+    @cached_property
+    def _padded_shares(self) -> Floats:
+        """NO_CLASS finds a zero."""
+        return np.append(self.shares, 0)
 
     def _list(self, tasks: Ints, labels: Ints) -> None:
         """A label that has no slot takes that of the least likely class, which joins the rest."""

@@ -63,7 +63,7 @@ class Board:
         return answered | self.guessed[tasks] | self.gold[tasks]
 
     def status(self, tasks: Ints) -> Ints:
-        confidence = self.beliefs.best(tasks)[1]
+        confidence = self.beliefs.confidence(tasks)
         return self._status(tasks, confidence, self.answers[tasks], self.mass[tasks])
 
     def ask(self, tasks: Ints, skill: Floats, sign: int = 1) -> None:
@@ -89,9 +89,11 @@ class Board:
         return np.where(self.gold[tasks], DONE, status)
 
     def _refresh(self, tasks: Ints) -> None:
-        mass = self.asked_mass[tasks]
-        hope = self.beliefs.hope(tasks, self._asked_boost[tasks], mass)
-        then = self._status(tasks, hope, self.count(tasks), self.mass[tasks] + mass)
-        self.wanting[tasks] = (then == OPEN) & (self.status(tasks) == OPEN)
+        self.wanting[tasks] = self.status(tasks) == OPEN
+        asked = tasks[self.wanting[tasks] & (self.asked[tasks] > 0)]
+        mass = self.asked_mass[asked]
+        hope = self.beliefs.hope(asked, self._asked_boost[asked], mass)
+        then = self._status(asked, hope, self.count(asked), self.mass[asked] + mass)
+        self.wanting[asked] = then == OPEN
         sure = self.beliefs.sureness(tasks) * self.informed(tasks)
         self.sure[tasks] = np.where(self.gold[tasks], 1, sure)

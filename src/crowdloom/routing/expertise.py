@@ -9,10 +9,12 @@ A worker who always gives one label has h = 1, and so earns nothing by it.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from crowdloom.consensus.auto.cross_check import Checks
 from crowdloom.consensus.auto.memory import Record
 from crowdloom.data.arrays import Floats, Ints, distinct, softmax, totals
+from crowdloom.driver.blocks import strips
 
 SKILLS = np.linspace(0, 0.98, 15)
 _MIDDLES = (np.arange(len(SKILLS)) + 0.5) / len(SKILLS)
@@ -71,12 +73,15 @@ def evidence_of(checks: Checks, shares: Floats, n_voices: int) -> tuple[Floats, 
     cell = distinct(checks.voice * np.int64(len(shares)) + checks.label, n_voices * len(shares))[1]
     same, given = np.bincount(cell)[cell] - 1, np.bincount(checks.voice)[checks.voice] - 1
     habit = (same + USUAL_LABELS * shares[checks.label]) / (given + USUAL_LABELS)
-    surplus, voice = (checks.support / habit - 1).astype(np.float32), checks.voice.astype(np.intp)
-    evidence = [
-        totals(voice, checks.weight * np.log1p(skill * surplus), n_voices)
-        for skill in SKILLS.tolist()
-    ]
-    return np.stack(evidence), totals(voice, checks.weight, n_voices)
+    tested = np.flatnonzero(checks.weight)
+    surplus = (checks.support / habit - 1)[tested].astype(np.float32)
+    voice, weight = checks.voice[tested], checks.weight[tested]
+    evidence = np.zeros((n_voices, len(SKILLS)))
+    for rows in strips(len(tested), len(SKILLS)):
+        size = rows.stop - rows.start
+        whose = csc_array((weight[rows], voice[rows], np.arange(size + 1)), (n_voices, size))
+        evidence += whose @ np.log(1 + np.outer(surplus[rows], SKILLS.astype(np.float32)))
+    return evidence.T, totals(voice, weight, n_voices)
 
 
 def recalled_from(records: Sequence[Record], shares: Floats, n_workers: int) -> Floats:

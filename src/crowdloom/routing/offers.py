@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 from crowdloom.data.arrays import Bools, Floats, Ints
 from crowdloom.routing.queue import Queue
 
-WORKERS_A_TASK = 8
+WORKERS_A_TASK = 4
 # Where workers have tasks of their own, the best pair is often not on the most urgent task.
-LISTED_DEPTH = 4
+LISTED_DEPTH = 5
 
 
 class Pairs(NamedTuple):

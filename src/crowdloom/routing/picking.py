@@ -24,19 +24,20 @@ class Purse:
     def __init__(self, budget: int, money: float, room: Floats, cost: Floats) -> None:
         self.budget, self.answers, self.money, self.room = budget, budget, money, room
         self.trials, self.fair_trials = (math.ceil(share * budget) for share in TRIAL_SHARES)
-        self.given, self._cost, paid = np.zeros(len(room)), cost, cost[cost > 0]
+        self.given, self.cost, paid = np.zeros(len(room)), cost, cost[cost > 0]
         self.price = cost / paid.min() + FREE if len(paid) else np.ones(len(cost))
 
-    def affords(self, workers: Ints | int) -> Bools:
-        return (self.room[workers] >= 1) & (self._cost[workers] * (1 - ROUNDING) <= self.money)
+    def able(self) -> Ints:
+        """The workers who can be given a task."""
+        return np.flatnonzero((self.room >= 1) & (self.cost * (1 - ROUNDING) <= self.money))
 
-    def pay(self, worker: int, trial: bool) -> None:
-        self.answers -= 1
-        self.trials -= trial
-        self.fair_trials -= trial
-        self.money = max(self.money - self._cost[worker], 0)
-        self.room[worker] -= 1
-        self.given[worker] += 1
+    def pay(self, workers: Ints, trials: int) -> None:
+        given = np.bincount(workers, minlength=len(self.room))
+        self.answers -= len(workers)
+        self.trials -= trials
+        self.fair_trials -= trials
+        self.money = max(self.money - float(given @ self.cost), 0)
+        self.room, self.given = self.room - given, self.given + given
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,29 +66,43 @@ class Bids:
         starts = np.flatnonzero(np.diff(lane[order], prepend=-1))
         stops, first = [*starts[1:].tolist(), len(order)], order[starts]
         tasks, values, rooms = (a[order].tolist() for a in (self.pairs.task, self.value, self.room))
-        lanes = (a[first].tolist() for a in (self.pairs.worker, self.trial, self.rate, self.voice))
+        workers = self.pairs.worker[first]
+        lanes = (
+            workers,
+            purse.cost[workers],
+            self.trial[first],
+            self.rate[first],
+            self.voice[first],
+        )
         heap = [
             (-values[at], at, stop, 0, fixed)
-            for at, stop, *fixed in zip(starts.tolist(), stops, *lanes, strict=True)
+            for at, stop, *fixed in zip(
+                starts.tolist(), stops, *(a.tolist() for a in lanes), strict=True
+            )
         ]
         heapq.heapify(heap)
-        won, voices = list[int](), dict[int, list[int]]()
+        seats = dict(zip(workers.tolist(), purse.room[workers].tolist(), strict=True))
+        won, voices, money, trials = list[int](), dict[int, list[int]](), purse.money, 0
         while heap and len(won) < size:
             _, at, stop, picks, fixed = heapq.heappop(heap)
-            worker, trial, rate, voice = fixed
-            if not purse.affords(worker) or (trial and purse.trials < 1):
+            worker, cost, trial, rate, voice = fixed
+            if (
+                seats[worker] < 1
+                or cost * (1 - ROUNDING) > money
+                or (trial and trials >= purse.trials)
+            ):
                 continue
             takers = voices.setdefault(tasks[at], [])
             if len(takers) < rooms[at] and voice not in takers:
                 takers.append(voice)
-                purse.pay(worker, trial)
                 won.append(at)
-                picks += 1
+                seats[worker] -= 1
+                money, trials, picks = max(money - cost, 0), trials + trial, picks + 1
             at += 1
             while at < stop and rooms[at] == 1 and tasks[at] in voices:
                 at += 1
             if at < stop:
-                heapq.heappush(
-                    heap, (-values[at] / (1 + rate * picks) ** 2, at, stop, picks, fixed)
-                )
+                value = values[at] / (1 + rate * picks) ** 2
+                heapq.heappush(heap, (-value, at, stop, picks, fixed))
+        purse.pay(self.pairs.worker[order[won]], trials)
         return order[won]

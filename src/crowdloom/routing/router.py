@@ -16,7 +16,7 @@ from crowdloom.routing.taken import Taken
 from crowdloom.routing.value import Value
 from crowdloom.routing.wave import Bidder
 
-WAVES = 8  # values are worked out afresh for each part of a batch
+WAVES = 4  # values are worked out afresh for each part of a batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Router:
         self._taken = Taken(voice, Pairs.joined([past, *filter(None, [market.barred])]))
         self._awaited: dict[tuple[int, int], tuple[float, float]] = {}  # the skill and the sureness
         self._held = np.zeros(len(voice))
-        self._bidder = Bidder.of(self._value, market.offer, self._taken)
+        self._bidder = Bidder(self._value, market.offer, self._taken)
 
     @property
     def room(self) -> Floats:
@@ -75,7 +75,7 @@ class Router:
         budget = min(budget, int(room.clip(0, len(self.board.gold)).sum()))
         purse, waves = Purse(budget, spend, room, self.market.cost), list[Pairs]()
         wave = math.ceil(min(budget, 2 * len(self.board.gold)) / WAVES)
-        while purse.answers and len(able := np.flatnonzero(purse.affords(np.arange(len(room))))):
+        while purse.answers and len(able := purse.able()):
             size = min(wave, purse.answers)
             bids = self._bidder.bids(size, able, purse, self.interest)
             if not bids.pairs.size:

@@ -1,7 +1,6 @@
 """One wave of a batch: a shortlist of eligible pairs, and the bids that are made for them."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from crowdloom.routing.queue import Queue
 from crowdloom.routing.taken import Taken
 from crowdloom.routing.value import FAIR, Value
 
-SHORTLIST = 300  # pairs for a single pick. A batch has this many times its root
-PAIRS_A_PICK = 16  # and so many more
+# A shortlist has so many pairs a pick; or, in a small wave, this times the root of its picks.
+PAIRS_A_PICK, SHORTLIST = 6, 300
 TRIAL_WEIGHT = 0.3  # what a trial adds to N, within a wave
 WORTH_A_TRIAL = 0.002
 # A worker's value falls with their share of the batch, and faster if their skill is in doubt, or if
@@ -23,21 +22,15 @@ LOAD, RISK, BIAS = 0.05, 0.5, 6.0
 INTEREST = 0.5  # a favourite task counts as that much more valuable
 
 
-@dataclass(frozen=True, eq=False)
 class Bidder:
     """`needy` has the tasks by their need of an answer, and `testing` by their power to test."""
 
-    value: Value
-    offer: Offer
-    taken: Taken
-    needy: Queue
-    testing: Queue
-
-    @classmethod
-    def of(cls, value: Value, offer: Offer, taken: Taken) -> Bidder:
-        needy = Queue(lambda tasks: value.need(tasks) * offer.tasks[tasks], value.board.topic)
-        testing = Queue(lambda tasks: value.power(tasks) * offer.tasks[tasks], value.board.topic)
-        return cls(value, offer, taken, needy, testing)
+    def __init__(self, value: Value, offer: Offer, taken: Taken) -> None:
+        self.value, self.offer, self.taken, board = value, offer, taken, value.board
+        self.needy = Queue(value.need, lambda t: offer.tasks[t] & board.wanting[t], board.topic)
+        self.testing = Queue(
+            value.power, lambda t: offer.tasks[t] & (board.sure[t] > 0), board.topic
+        )
 
     def touch(self, tasks: Ints) -> None:
         self.needy.touch(tasks)
@@ -53,7 +46,7 @@ class Bidder:
         # A fair trial is one task a wave, so that all newcomers get theirs in turn.
         trial_rate = np.where(fair, FAIR, TRIAL_WEIGHT / value.weight(workers))
 
-        wanted = int(SHORTLIST * math.sqrt(purse.budget)) + PAIRS_A_PICK * size
+        wanted = max(PAIRS_A_PICK * size, int(SHORTLIST * math.sqrt(size)))
         seats = Seats(
             size, workers, room, lambda t: skills.skill(workers, t) ** 2 * scale, rate / load
         )

@@ -1,0 +1,1 @@
+"""What the router saves on real crowds, and how fast it is."""
