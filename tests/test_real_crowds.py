@@ -5,6 +5,7 @@ import pytest
 
 import crowdloom
 from benchmarks.accuracy import PUBLISHED
+from benchmarks.routing.sets import Hidden
 
 
 @pytest.fixture(scope="module")
@@ -83,3 +84,14 @@ def test_auto_recommends_well_on_real_histories(data, name, mpr, ndcg):
     scores = crowdloom.evaluate_recommenders(train, tasks=tasks, test=test, methods="auto").scores
     assert scores[0, "mpr"] < mpr
     assert scores[0, "ndcg_at_10"] > ndcg
+
+
+@pytest.mark.parametrize(
+    ("folder", "share", "least"), [("answers/possent", 0.5, 0.903), ("features/music", 0.3, 0.771)]
+)
+def test_routing_matches_five_answers_a_task_with_part_of_them(data, folder, share, least):
+    """`least` is what crowd-kit's Dawid-Skene gets from all five."""
+    hidden = Hidden(data / folder)
+    stage = hidden.stage(0)
+    bought = hidden.buy(stage, int(share * hidden.full))
+    assert hidden.right(stage.top(bought)[0]).mean() >= least

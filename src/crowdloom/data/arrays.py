@@ -60,10 +60,15 @@ def unit_rows(rows: Floats) -> Floats:
     return rows / np.where(lengths > 0, lengths, 1)
 
 
-def evenly(count: int, share: float, first: int = 0) -> Bools:
-    """Mark about `share` of `count` places, numbered from `first`.
+def golden_turns(count: int, first: int = 0) -> Floats:
+    """A number below 1 for each of `count` places, numbered from `first`.
 
     Multiples of the golden ratio spread evenly, and fall in step with no pattern in the ids.
     """
     turns = (first + np.arange(count)) * (5**0.5 - 1) / 2
-    return turns - np.floor(turns) < share
+    return turns - np.floor(turns)
+
+
+def evenly(count: int, share: float, first: int = 0) -> Bools:
+    """Mark about `share` of `count` places, numbered from `first`."""
+    return golden_turns(count, first) < share

@@ -26,6 +26,7 @@ RECORD_WEIGHT, LONGEST_RECORD = 0.3, 30.0  # of an earlier project's answers
 LEAST_SKILL = 0.02
 # A guesser's likeliest skill is at most this, and a fair worker's is so much less likely, in logs.
 NO_SKILL, FAIR_SKILL, CLEARLY = 0.15, 0.3, 4.0
+FEWEST_CHECKED = 10  # anybody may start with a few slips
 ANSWER_VARIANCE = 0.2  # turns the variance of a skill into a count of answers
 
 
@@ -65,6 +66,7 @@ class Expertise:
         # Only their answers here can bar a worker, or they could never prove an old record wrong.
         fair = evidence[np.searchsorted(SKILLS, max(SKILLS @ self._crowd, FAIR_SKILL))]
         unskilled = SKILLS[evidence.argmax(axis=0)] <= NO_SKILL
+        unskilled &= self.checked[workers] >= FEWEST_CHECKED
         self.guessing[workers] = unskilled & (evidence.max(axis=0) - fair > CLEARLY)
 
 

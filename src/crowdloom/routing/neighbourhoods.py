@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crowdloom.data.arrays import Bools, Floats, Ints, evenly, totals, unit_rows
+from crowdloom.data.arrays import Bools, Floats, Ints, evenly, golden_turns, totals, unit_rows
 from crowdloom.data.views import View
 from crowdloom.transfer.spectrum import Spectrum
 
@@ -26,7 +26,7 @@ def neighbour_order(views: Sequence[View]) -> Ints:
             places.append((view.values @ axes - found.mean @ axes) * view.known[:, None])
     if not places or not len(rows := np.flatnonzero(np.hstack(places).any(axis=1))):
         return np.zeros(0, int)
-    return rows[KDTree(unit_rows(np.hstack(places)[rows]), TASKS_EACH).indices]
+    return rows[KDTree(unit_rows(np.hstack(places)[rows]), leafsize=4).indices]
 
 
 class Neighbourhoods:
@@ -46,8 +46,9 @@ class Neighbourhoods:
         self._doubt = totals(self._run[order], mean * (doubt[order] > 0), size)
         self._doubt *= max(strength, LEAST_STRENGTH)
         self._taught = totals(self._run, answered.astype(float), size)
-        # A run's unanswered tasks take turns, or one wave would pick them all.
-        turns = order[np.lexsort((lot[order], answered[order], self._run[order]))]
+        # A run's unanswered tasks take turns, far ones first, or one wave would pick them all.
+        apart = golden_turns(len(order), int(1e6 * lot[order].mean()) if len(order) else 0)
+        turns = order[np.lexsort((apart, answered[order], self._run[order]))]
         self._turn = np.zeros(len(doubt))
         self._turn[turns] = np.arange(len(order)) % TASKS_EACH
 

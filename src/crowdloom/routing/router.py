@@ -91,10 +91,8 @@ class Router:
     def _expect(self, pairs: Pairs) -> None:
         skill = self.skills.skill(pairs.worker, self.board.topic[pairs.task])
         sure = self.board.sure[pairs.task]
-        keys = zip(pairs.task.tolist(), pairs.worker.tolist(), strict=True)
-        self._awaited.update(
-            zip(keys, zip(skill.tolist(), sure.tolist(), strict=True), strict=True)
-        )
+        keys, states = (zip(a.tolist(), b.tolist(), strict=True) for a, b in (pairs, (skill, sure)))
+        self._awaited.update(zip(keys, states, strict=True))
         self._value.near.teach(np.unique(pairs.task[self.board.count(pairs.task) == 0]))
         self._taken.add(pairs)
         self._ask(pairs, skill, sure, 1)
@@ -110,11 +108,8 @@ class Router:
     def record(self, task: int, worker: int, label: int) -> None:
         """Take an answer, whether it was asked for or not. A voice's second one changes nothing."""
         self.release(task, worker)
-        board, pair, labels = (
-            self.board,
-            Pairs(np.array([task]), np.array([worker])),
-            np.array([label]),
-        )
+        board, labels = self.board, np.array([label])
+        pair = Pairs(np.array([task]), np.array([worker]))
         if self._taken.has(pair)[0]:
             return
         skill = self.skills.skill(pair.worker, board.topic[pair.task])

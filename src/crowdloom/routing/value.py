@@ -25,7 +25,7 @@ TEACHING = 5.0
 KNOWING = 0.03
 RIVALS = 10.0  # where more workers than this are offered a task, each one's reach is less
 CHECK_WEIGHT = 0.1  # what a check of an earlier answer adds to N
-JITTER = 0.02
+JITTER = 0.002  # breaks ties
 # Beyond all other value: for an answer that the least number calls for, and for a fair trial.
 OWED, FAIR = 1e9, 1e6
 FAIR_TRIAL, NEWCOMER = 3, 10  # checked answers
