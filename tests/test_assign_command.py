@@ -77,7 +77,7 @@ def test_with_fields_only_described_tasks_are_assigned(assign, write):
     ("line", "given", "reason"),
     [
         ("answers.csv --workers workers.csv --budget 0", "", "the budget is zero"),
-        ("answers.csv --workers given.csv --budget 5", "worker\n", "nobody is available"),
+        ("answers.csv --workers given.csv --budget 5", "worker,cost\n", "nobody is available"),
         ("answers.csv --available given.csv --budget 5", "worker,task\n", "nobody is available"),
         ("answers.csv --available given.csv --budget 5", "worker,task\nann,a\n", "no open task"),
         ("answers.csv --workers given.csv --budget 5", "worker,capacity\nann,0\n", "capacity"),

@@ -63,13 +63,20 @@ def test_a_class_without_a_slot_can_still_win():
 
 def test_the_evidence_is_the_likelihood_of_each_skill():
     voice, label = np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0])
-    checks = Checks(voice, label, np.array([0.9, 0.6, 0.2, 0.7]), np.array([1.0, 1, 1, 0]))
+    checks = Checks(
+        voice, label, np.array([0.9, 0.6, 0.2, 0.7]), np.array([1.0, 1, 1, 0]), np.full(4, -1)
+    )
     evidence, checked = evidence_of(checks, np.array([0.5, 0.5]), 2)
     habits = np.array([11, 11, 10]) / 22
     by_hand = [np.log(s * checks.support[:3] / habits + 1 - s).sum() for s in SKILLS]
     assert evidence[:, 0] == pytest.approx(by_hand, abs=1e-5)
     assert not evidence[:, 1].any()
     assert checked.tolist() == [3, 0]
+
+
+def test_two_workers_alone_cannot_show_each_other_up():
+    router, _ = router_of(World({"good": 0.9, "blind": 0.25}, 500, 4).answers(2))
+    assert not router.skills.guessing.any()
 
 
 @pytest.mark.parametrize("n_classes", [3, 40])

@@ -23,13 +23,13 @@ def to_the_end(world, answers=NO_ANSWERS, **request):
 
 @pytest.mark.parametrize("target", [0.9, 0.95])
 def test_the_promise_is_kept_with_fewer_answers(target):
-    world = World({f"w{n}": a for n, a in enumerate(np.linspace(0.4, 0.95, 15))}, 500, 3)
-    plan, answers = to_the_end(world, target_accuracy=target)
+    world = World({f"w{n}": a for n, a in enumerate(np.linspace(0.4, 0.95, 15))}, 2000, 3)
+    plan, answers = to_the_end(world, target_accuracy=target, budget=600)
     done = plan.status.filter(status="done")
-    assert len(done) > 0.85 * 500
+    assert len(done) > 0.85 * 2000
     assert done["confidence"].min() >= target
     assert world.right(done) >= target
-    assert len(answers) < 4.5 * 500
+    assert len(answers) < 4.5 * 2000
     assert plan.answers_needed == 0
     assert "done" in plan.shortfall
 

@@ -36,10 +36,16 @@ def activelab(stage: Stage, budgets: Sequence[int]) -> Iterator[tuple[Point, np.
             labels[known] < 0, get_majority_vote_label(wide, verbose=False), labels[known]
         )
         chances = _chances(features, known, taught, answers.n_classes)
-        found = get_label_quality_multiannotator(
-            wide, chances[known], calibrate_probs=True, verbose=False
-        )
-        labels[known] = found["label_quality"]["consensus_label"]
+        labels[known] = get_majority_vote_label(wide, chances[known], verbose=False)
+        if counts.max() > 1:  # CROWDLAB takes no table of lone answers
+            found = get_label_quality_multiannotator(
+                wide,
+                chances[known],
+                return_detailed_quality=False,
+                return_annotator_stats=False,
+                verbose=False,
+            )
+            labels[known] = found["label_quality"]["consensus_label"]
         scores, unlabelled = np.empty(answers.n_tasks), None if known.all() else chances[~known]
         scores[known], scores[~known] = get_active_learning_scores(wide, chances[known], unlabelled)
         yield Point(0, counts.sum(), np.where(known, labels, chances.argmax(axis=1))), bought

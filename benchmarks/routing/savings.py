@@ -1,7 +1,9 @@
 """The share of the full budget that each policy needs for the same accuracy."""
 
+import io
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from itertools import takewhile
 from pathlib import Path
 
@@ -10,31 +12,22 @@ import numpy as np
 from benchmarks.markdown import show
 from benchmarks.routing.activelab import activelab
 from benchmarks.routing.sets import Hidden, each, groups, percent, tasks_of
-from crowdloom.consensus.fit import top_classes
-from crowdloom.consensus.zencrowd import ZenCrowd
 from crowdloom.evaluation.policies import THRESHOLDS, Point, Stage, confidence_stopping, routing
-from crowdloom.evaluation.replay import answers_for
+from crowdloom.evaluation.replay import AUTO_STOPPING, FIXED, OURS, STOPPING, answers_for
 from crowdloom.routing.stopping import Rules
 
-ORDERS = 3
-SHARES = np.linspace(0.05, 1, 20)
-FIXED, ONE_COIN = "fixed overlap", "confidence stopping, one accuracy a worker"
-STOPPING, TASKS, OURS = "confidence stopping", "router's tasks, any worker", "router"
+ORDERS, ACTIVELAB_ROUNDS = 3, 12
+SHARES = np.linspace(0.05, 1.2, 24)
+TASKS = "the router's tasks, any worker"
 ALONE, ACTIVELAB = " without content", "ActiveLab"
-
-
-class OneCoin(Stage):
-    """Confidence and labels from one accuracy a worker, as a platform computes them."""
-
-    def top(self, bought: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return top_classes(ZenCrowd().fit(self.answers.where(bought)).probabilities)
 
 
 def evenly(stage: Stage, full: int) -> Iterator[Point]:
     """A fixed overlap, which may be a fraction."""
     order = np.argsort(stage.place + stage.briefing.lot[stage.answers.task], stable=True)
     for count in (SHARES * full).astype(int):
-        yield Point(0, count, stage.top(np.argsort(order) < count)[0])
+        bought = np.argsort(order) < count
+        yield Point(0, bought.sum(), stage.top(bought)[0])
 
 
 def any_worker(stage: Stage) -> Iterator[Point]:
@@ -55,14 +48,14 @@ def _curves(folder: Path) -> dict[str, np.ndarray]:
         return np.array([(p.answers / hidden.full, hidden.right(p.labels).mean()) for p in points])
 
     def on_shares(hidden: Hidden, points: Iterable[Point]) -> np.ndarray:
-        curve = scored(hidden, takewhile(lambda p: p.answers < 1.2 * hidden.full, points))
+        curve = scored(hidden, takewhile(lambda p: p.answers < 1.5 * hidden.full, points))
         return np.stack([SHARES, np.interp(SHARES, *curve.T)], axis=1)
 
     def policies(hidden: Hidden, seed: int) -> dict[str, np.ndarray]:
         stage = hidden.stage(seed)
         return {
             FIXED: on_shares(hidden, evenly(stage, hidden.full)),
-            STOPPING: scored(hidden, confidence_stopping(stage)),
+            AUTO_STOPPING: scored(hidden, confidence_stopping(stage, by_auto=True)),
             TASKS: on_shares(hidden, any_worker(stage)),
             OURS: on_shares(hidden, routing(stage, Rules(1), arrivals=False)),
         }
@@ -70,10 +63,13 @@ def _curves(folder: Path) -> dict[str, np.ndarray]:
     hidden, bare, runs = Hidden(folder), Hidden(folder, content=False), []
     for seed in range(ORDERS):
         stage = hidden.stage(seed)
-        run = {ONE_COIN: scored(hidden, confidence_stopping(OneCoin(stage.briefing, stage.order)))}
+        run = {STOPPING: scored(hidden, confidence_stopping(stage, by_auto=False))}
         if tasks_of(folder):
             run |= {name + ALONE: curve for name, curve in policies(bare, seed).items()}
-            steps = list(activelab(stage, (SHARES * hidden.full).astype(int)))
+            with redirect_stdout(io.StringIO()):  # cleanlab prints whatever `verbose` is
+                steps = list(
+                    activelab(stage, (SHARES[:ACTIVELAB_ROUNDS] * hidden.full).astype(int))
+                )
             run[ACTIVELAB] = on_shares(hidden, (point for point, _ in steps))
             ours = (point._replace(labels=stage.top(bought)[0]) for point, bought in steps)
             run[f"{ACTIVELAB}, labels by auto"] = on_shares(hidden, ours)
@@ -99,10 +95,12 @@ def savings(data: Path) -> None:
             ),
         )
         rows = []
-        for threshold, (share, accuracy) in zip(THRESHOLDS, curves[STOPPING], strict=True):
-            ours = _needed(accuracy, curves[OURS])
-            rows.append([threshold, *percent(accuracy, share, ours, 1 - ours / share)])
-        header = ["Threshold", "Accuracy", "Its budget", "The router's", "Fewer answers"]
+        for number, threshold in enumerate(THRESHOLDS):
+            rows.append([threshold])
+            for share, accuracy in (curves[name][number] for name in (STOPPING, AUTO_STOPPING)):
+                rows[-1] += percent(accuracy, share, 1 - _needed(accuracy, curves[OURS]) / share)
+        columns = ["accuracy", "budget", "the router buys fewer"]
+        header = ["Threshold", *columns, *(f"By auto: {column}" for column in columns)]
         show(f"The {group.title}: against confidence stopping, %", header, rows)
 
 

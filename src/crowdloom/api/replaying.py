@@ -87,7 +87,7 @@ def replay(
     image_encoder: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> Replay:
-    """Hide a finished project's answers, and let four policies buy them back.
+    """Hide a finished project's answers, and let several policies buy them back.
 
     truth: task, label. It only scores the policies.
     orders: how often to replay, each time in another order.

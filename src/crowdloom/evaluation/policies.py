@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdloom.consensus.fit import top_classes
+from crowdloom.consensus.fit import Model, top_classes
 from crowdloom.consensus.majority import MajorityVote
+from crowdloom.consensus.zencrowd import ZenCrowd
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Bools, Floats, Ints
 from crowdloom.data.history import tally
@@ -39,7 +40,7 @@ class Stage:
 
     briefing: Briefing
     order: Ints
-    _known: dict[bytes, tuple[Ints, Floats]] = field(default_factory=dict)
+    _known: dict[object, tuple[Ints, Floats]] = field(default_factory=dict)
 
     @property
     def answers(self) -> Answers:
@@ -53,13 +54,15 @@ class Stage:
         place[by_task] = np.arange(len(task)) - np.searchsorted(task, task)
         return place
 
-    def top(self, bought: Bools) -> tuple[Ints, Floats]:
-        """Each task's label and confidence, by `auto`."""
-        key = np.packbits(bought).tobytes()
+    def top(self, bought: Bools, model: Model | None = None) -> tuple[Ints, Floats]:
+        """Each task's label and confidence, by a model of the answers alone or else by `auto`."""
+        key = model, np.packbits(bought).tobytes()
         if key not in self._known:
-            found = self.briefing.with_answers(self.answers.where(bought)).found
-            assert found is not None
-            self._known[key] = found[0].top
+            answers = self.answers.where(bought)
+            found = None if model else self.briefing.with_answers(answers).found
+            fit = model.fit(answers) if model else found and found[0].fit
+            assert fit is not None
+            self._known[key] = top_classes(fit.probabilities)
         return self._known[key]
 
     def router(self, bought: Bools, rules: Rules) -> Router:
@@ -103,17 +106,21 @@ def fixed_overlap(stage: Stage, voting: bool) -> Iterator[Point]:
         yield Point(overlap, int(bought.sum()), labels)
 
 
-def confidence_stopping(stage: Stage) -> Iterator[Point]:
+def confidence_stopping(stage: Stage, by_auto: bool) -> Iterator[Point]:
     """A task gets one more answer at a time, and is closed for good once it passes a threshold.
 
-    It has the confidence and the labels of `auto`, so that only the buying differs from ours.
+    Confidence and labels come from one accuracy for each worker, as on a platform; or `by_auto`,
+    so that only the buying differs from the router's.
     """
+    model = None if by_auto else ZenCrowd()
     for threshold in THRESHOLDS:
         bought, is_open = stage.place == 0, np.ones(stage.answers.n_tasks, bool)
         for place in range(1, MOST_OVERLAP):
-            is_open &= stage.top(bought)[1] < threshold
+            # Nothing checks a lone answer, so by one accuracy a worker it would look certain.
+            if by_auto or place > 1:
+                is_open &= stage.top(bought, model)[1] < threshold
             bought = bought | (stage.place == place) & is_open[stage.answers.task]
-        yield Point(threshold, int(bought.sum()), stage.top(bought)[0])
+        yield Point(threshold, int(bought.sum()), stage.top(bought, model)[0])
 
 
 def routing(stage: Stage, rules: Rules, arrivals: bool) -> Iterator[Point]:

@@ -16,7 +16,7 @@ from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.stopping import Rules
 
 VOTING, FIXED = "fixed overlap, majority vote", "fixed overlap, auto"
-STOPPING, OURS = "confidence stopping", "crowdloom"
+STOPPING, AUTO_STOPPING, OURS = "confidence stopping", "confidence stopping, auto", "crowdloom"
 NEARLY = 0.01  # the last point of accuracy is mostly luck
 
 
@@ -38,7 +38,8 @@ class Script:
         return {
             VOTING: partial(fixed_overlap, voting=True),
             FIXED: partial(fixed_overlap, voting=False),
-            STOPPING: confidence_stopping,
+            STOPPING: partial(confidence_stopping, by_auto=False),
+            AUTO_STOPPING: partial(confidence_stopping, by_auto=True),
             OURS: partial(routing, rules=self.rules, arrivals=self.arrivals),
         }
 

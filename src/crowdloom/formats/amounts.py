@@ -21,4 +21,4 @@ def with_amounts(table: Table, role: str) -> Table:
     point = "," if comma else "."
     if len(doubtful := in_thousands(cells, point)) and doubtful.all():
         table = table.noting(f"in a {role} like 1{point}234, {point!r} is the decimal mark.")
-    return table.with_column(amounts.rename(role))
+    return table.with_column(amounts.cast(pl.Float64).rename(role))

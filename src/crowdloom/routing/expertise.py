@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csc_array
 
-from crowdloom.consensus.auto.cross_check import Checks
+from crowdloom.consensus.auto.cross_check import NO_PARTNER, Checks
 from crowdloom.consensus.auto.memory import Record
 from crowdloom.data.arrays import Floats, Ints, distinct, softmax, totals
 from crowdloom.driver.blocks import strips
@@ -22,6 +22,7 @@ USUAL = _MIDDLES * (1 - _MIDDLES) ** 0.6  # Beta(2, 1.6), before this crowd is k
 USUAL /= USUAL.sum()
 USUAL_WORKERS, ROUNDS = 10.0, 5  # imagined workers behind it, and rounds that fit it to the crowd
 USUAL_LABELS = 20.0  # imagined answers behind h
+ONE_PARTNER = 10.0  # checks that one other worker can give alone, as either may be the one who errs
 RECORD_WEIGHT, LONGEST_RECORD = 0.3, 30.0  # of an earlier project's answers
 LEAST_SKILL = 0.02
 # A guesser's likeliest skill is at most this, and a fair worker's is so much less likely, in logs.
@@ -78,6 +79,10 @@ def evidence_of(checks: Checks, shares: Floats, n_voices: int) -> tuple[Floats, 
     tested = np.flatnonzero(checks.weight)
     surplus = (checks.support / habit - 1)[tested].astype(np.float32)
     voice, weight = checks.voice[tested], checks.weight[tested]
+    partner = checks.partner[tested]
+    paired = np.flatnonzero(partner != NO_PARTNER)
+    couple = distinct(voice[paired] * np.int64(n_voices) + partner[paired], n_voices**2)[1]
+    weight[paired] /= 1 + (np.bincount(couple)[couple] - 1) / ONE_PARTNER
     evidence = np.zeros((n_voices, len(SKILLS)))
     for rows in strips(len(tested), len(SKILLS)):
         size = rows.stop - rows.start

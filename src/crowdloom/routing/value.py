@@ -55,7 +55,7 @@ class Value:
         weight += CHECK_WEIGHT * board.lot[past.task] * unchecked[past.worker]
         self._checking = totals(past.task, KNOWING * self._reach[past.worker] / weight**2, n_tasks)
         # The more has been bought, the less a task may go without any label.
-        self._first = FIRST_ANSWER * (1 + board.answers.mean() ** 2)
+        self._first = FIRST_ANSWER + board.answers.mean() ** 2 / 2
         self._good = float(np.quantile(skills.mean, 0.75)) if n_workers else 0.5
 
     def need(self, tasks: Ints) -> Floats:
@@ -75,7 +75,8 @@ class Value:
             value += self._checking[tasks] * unchecked * share
             unlabelled = (count == 0) & (board.checks[tasks] | ~board.guessed[tasks])
             gain = np.where(unlabelled, self._first * np.maximum(gain, skill**2 / 2), gain)
-            value += gain * np.exp(-FADING * board.asked_mass[tasks])
+            # The fall in doubt looks one answer ahead, which undervalues a task that needs several.
+            value += gain * np.sqrt(1 + count) * np.exp(-FADING * board.asked_mass[tasks])
         value += OWED * skill**2 * (board.rules.least - count).clip(0)
         return (value + UNCOUNTED) * (1 + JITTER * board.lot[tasks]) * board.wanting[tasks]
 
