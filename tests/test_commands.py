@@ -152,6 +152,14 @@ def test_the_examples_of_recommending_run(tmp_path, monkeypatch):
     assert (tmp_path / "curve.svg").exists()
 
 
+def test_the_examples_of_routing_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    crowdloom.simulate(n_tasks=80, n_workers=8, answers_per_task=3, crowd="topics").save(tmp_path)
+    assert set(run_examples("docs/assigning.md")["batch"]["worker"]) <= {"w1", "w2"}
+    run_examples("docs/replay.md")
+    assert (tmp_path / "replay/chart.svg").exists()
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/quick-start.md", "docs/from-crowd-kit.md"])
 def test_the_python_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
