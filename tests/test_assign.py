@@ -142,10 +142,9 @@ def test_interest_does_not_outweigh_value():
 
 def test_an_earlier_project_tells_whom_to_ask_first():
     world = World({"good": 0.95, "poor": 0.55} | equals(3, 0.8), 400)
-    earlier = crowdloom.aggregate(world.answers(4))
-    batch = assign(
-        NO_ANSWERS, workers=["good", "poor"], tasks=world.tasks, sources=[earlier], budget=60
-    )
+    tasks = described(world.truth)
+    earlier = crowdloom.aggregate(world.answers(4), tasks=tasks)
+    batch = assign(NO_ANSWERS, workers=["good", "poor"], tasks=tasks, sources=[earlier], budget=60)
     assert counts(batch, "worker")["good"] > 2 * counts(batch, "worker")["poor"]
 
 
@@ -155,6 +154,22 @@ def test_a_group_gets_a_task_once():
     batch = assign(NO_ANSWERS, workers=workers, tasks=world.tasks, budget=500)
     assert set(counts(batch, "task").values()) == {2}
     assert counts(batch, "worker")["w3"] == 30
+
+
+def test_each_member_of_a_group_has_their_own_pending_and_skipped_tasks():
+    answers = table([("t0", "a", "x"), ("t1", "a", "y"), ("t2", "a", None)])
+    workers = pl.DataFrame({"worker": ["a", "b"], "group": "g", "capacity": 1})
+    assert assign(answers, workers=workers, budget=5).rows() == [("b", "t2")]
+    assert assign(answers, workers=workers, budget=5, pending=[("a", "x"), ("b", "x")]).is_empty()
+
+
+def test_money_as_the_only_limit_is_not_wasted():
+    world = World(equals(30, 0.8), 100)
+    request = {"tasks": world.tasks, "budget": 10_000}
+    batch = assign(NO_ANSWERS, workers=world.workers, gold=world.truth[:5], spend=30, **request)
+    assert 3 <= batch["task"].is_in(world.tasks["task"][:5].implode()).sum() <= 10
+    workers = pl.DataFrame({"worker": ["cheap", "dear"], "cost": [1, 10]})
+    assert len(assign(NO_ANSWERS, workers=workers, spend=100, **request)) > 80
 
 
 def test_a_skipped_task_does_not_come_back():

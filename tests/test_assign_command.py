@@ -83,8 +83,13 @@ def test_with_fields_only_described_tasks_are_assigned(assign, write):
         ("answers.csv --workers given.csv --budget 5", "worker,capacity\nann,0\n", "capacity"),
         ("answers.csv --workers workers.csv --budget 5 --spend 0", "", "spending limit"),
         ("given.csv --workers workers.csv --budget 5", table(faultless()).write_csv(), "is done"),
+        (
+            "answers.csv --available given.csv --budget 5 --spend 0",
+            "worker,task\nann,a\n",
+            "no open",
+        ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_empty_batch_comes_with_its_reason(assign, write, line, given, reason):
     write("given.csv", given)

@@ -75,6 +75,7 @@ def test_a_task_that_splits_the_crowd_needs_review():
     assert verdict() == ("needs review", "contested", False)
     assert verdict(max_answers=8) == ("needs review", "most answers reached", False)
     assert verdict(max_answers=10) == ("open", "not sure yet", True)
+    assert verdict(target_accuracy=1, max_answers=8) == ("done", "most answers reached", False)
     assert verdict(target_accuracy=1) == ("open", "not sure yet", True)
 
 
@@ -83,6 +84,8 @@ def test_a_task_that_everybody_has_had_needs_review_until_somebody_joins():
     alone, joined = (crowdloom.plan(answers, workers=[w], budget=9) for w in ("w0", "new"))
     assert "nobody left to ask" in alone.status["reason"]
     assert "open" not in alone.status["status"]
+    assert "This crowd cannot bring" in alone.summary
+    assert joined.answers_needed == counts(joined.status, "status")["open"]
     assert "needs review" not in joined.status["status"]
 
 

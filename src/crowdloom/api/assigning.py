@@ -94,7 +94,7 @@ def plan(
     budget: int,
     workers: Any = None,
     available: Any = None,
-    pending: TableLike | Sequence[TableLike] = (),
+    pending: Any = (),
     spend: float | None = None,
     target_accuracy: float = Rules.target,
     min_answers: int = 0,
@@ -137,12 +137,14 @@ def plan(
     tables, models = as_list(answers) or [NO_ANSWERS], chosen_models(encoder, image_encoder)
     read, (related, earlier) = read_answers(tables, options), opened_sources(sources)
     project = project_of(read, options, tasks, related, gold, may_be_empty=True)
-    names = chosen_fields(project, fields)
+    names, batches = chosen_fields(project, fields), as_list(pending)
+    if batches and all(isinstance(pair, tuple) for pair in batches):  # pairs, not tables
+        batches = [batches]
     campaign = Campaign.of(
         project,
         roster=None if workers is None else read_roster(workers, options),
         available=None if available is None else read_pairs(available, "available", options),
-        pending=[read_pairs(table, "pending", options) for table in as_list(pending)],
+        pending=[read_pairs(table, "pending", options) for table in batches],
         skipped=[without_labels(table, options) for table in read],
         described_only=bool(names),
     )

@@ -75,9 +75,7 @@ class Stage:
 
     def find(self, pairs: Pairs) -> Ints:
         """The answer of each pair."""
-        return np.searchsorted(
-            self._keys, pairs.task * np.int64(self.answers.n_workers) + pairs.worker
-        )
+        return np.searchsorted(self._keys, pairs.keys(self.answers.n_workers))
 
     def rounds(self) -> Iterator[tuple[int, int]]:
         """Ranges of counts that add up to all the answers."""
@@ -89,7 +87,7 @@ class Stage:
 
     @cached_property
     def _keys(self) -> Ints:
-        return self.answers.task * np.int64(self.answers.n_workers) + self.answers.worker
+        return Pairs(self.answers.task, self.answers.worker).keys(self.answers.n_workers)
 
 
 def fixed_overlap(stage: Stage, voting: bool) -> Iterator[Point]:

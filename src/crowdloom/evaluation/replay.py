@@ -94,7 +94,7 @@ def savings(curves: pl.DataFrame) -> pl.DataFrame:
         for (policy,), curve in curves.group_by("policy", maintain_order=True)
     ]
     schema = {"goal": str, "accuracy": float, "policy": str, "answers": float}
-    needed = pl.col("answers")
+    needed = pl.col("answers").round().cast(int)
     return pl.DataFrame(rows, schema, orient="row").with_columns(
-        needed.round().cast(int), saved=1 - needed / voted["answers"]
+        needed, saved=1 - needed / voted["answers"]
     )

@@ -292,6 +292,6 @@ def _with_gold(
     gold[gold_tasks] = labels
     answered = int(np.count_nonzero(answers.voices[gold_tasks]))
     note = f"Gold: {counted(len(gold_tasks), 'task')}, {answered:,} of them with answers."
-    if len(unvoted := np.setdiff1d(labels, answers.label)):
+    if len(answers) and len(unvoted := np.setdiff1d(labels, answers.label)):
         note += f" Nobody voted for {some(classes.decode(unvoted).to_list())}."
     return replace(answers, gold=gold), note

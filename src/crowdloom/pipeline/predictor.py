@@ -53,7 +53,7 @@ class Borrowed:
             scores = self.model.prior.scores(own, rows).T
             lent = [_view("embedding", places(self.model.axes, own, rows), known)]
         lent.append(_view("columns", scores - scores.mean(axis=1, keepdims=True), known))
-        if (self.classes != UNKNOWN).all():
+        if len(self.classes) and (self.classes != UNKNOWN).all():
             chances, _ = softmax(scores[:, self.classes].T)
             lent.append(_view("probabilities", chances.T, known))
         return lent

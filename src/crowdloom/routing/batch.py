@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from crowdloom.consensus.auto.by_topic import NO_TOPIC
 from crowdloom.data.arrays import Bools, Ints
 from crowdloom.data.project import Project
 from crowdloom.routing.forecast import Forecast, forecast
@@ -46,8 +47,8 @@ class Batch:
         reasons = {
             "gold": board.gold,
             "content alone": (status == DONE) & (board.answers == 0),
-            "confident": status == DONE,
-            "most answers reached": (status == REVIEW) & (board.answers >= board.rules.limit),
+            "confident": (status == DONE) & board.rules.stops,
+            "most answers reached": (status != OPEN) & (board.answers >= board.rules.limit),
             "contested": (status == REVIEW) & (board.status(board.tasks) == REVIEW),
             "nobody left to ask": status == REVIEW,
             "spot check": board.checks & (board.answers == 0),
@@ -83,7 +84,7 @@ class Batch:
             offered = self.router.market.offer.workers
             workers = np.flatnonzero(offered | (not offered.any()))
             working = workers[np.argsort(-skills.mean[workers])[:FEW_WORKERS]]
-        return forecast(board, tasks, np.sort(skills.skill(working, -1)))
+        return forecast(board, tasks, np.sort(skills.skill(working, NO_TOPIC)), self.router.crowd)
 
     def summary(self) -> list[str]:
         answers, guessing = self.project.answers, self.router.skills.guessing
@@ -114,17 +115,17 @@ class Batch:
             return None
         router, market = self.router, self.router.market
         offered, wanting = market.offer.workers, router.board.wanting & (self.status == OPEN)
-        free = router.room >= 1
-        left = self.spend - math.fsum(market.cost[self.pairs.worker])
+        full = router.board.count(np.flatnonzero(self.status == OPEN)) >= router.board.rules.limit
         causes = {
             "the budget is zero": self.budget == 0,
             "every task is done": (self.status == DONE).all(),
             "every task is done or needs review": (self.status != OPEN).all(),
             "nobody is available": not offered.any(),
+            "every open task has been asked as often as --max-answers allows": full.all(),
             "the answers asked for should settle the open tasks": not wanting.any(),
             "every available worker is guessing": router.skills.guessing[offered].all(),
-            "no available worker has capacity left": not free.any(),
-            "the spending limit is reached": (market.cost[free] > left).any(),
+            "no available worker has capacity left": (router.room < 1).all(),
+            "the spending limit is reached": math.isfinite(self.spend) and router.has_more(),
             "no open task is left that an available worker can take": True,
         }
         cause = next(cause for cause, holds in causes.items() if holds)
@@ -144,7 +145,9 @@ class Batch:
         answers, review = self.forecast
         target = f"The target of {self.router.board.rules.target:.4g} needs"
         if not answers:
-            return [*lines, f"{target} no more answers."]
+            short = int(np.count_nonzero(self.status != DONE))
+            stuck = f"This crowd cannot bring {counted(short, 'task')} to the target."
+            return [*lines, stuck if short else f"{target} no more answers."]
         line = f"{target} about {counted(answers, 'more answer')}, those asked for included."
         if review:
             line += f" About {counted(review, 'open task')} will need review even then."

@@ -84,8 +84,8 @@ class Board:
         self._refresh(tasks)
 
     def _status(self, tasks: Ints, confidence: Floats, answers: Ints, mass: Floats) -> Ints:
-        rules = Rules(1, most=self.rules.most) if self.blank else self.rules
-        status = rules.status(confidence, answers, self.least[tasks], mass)
+        known = not self.blank
+        status = self.rules.status(confidence * known, answers, self.least[tasks], mass * known)
         return np.where(self.gold[tasks], DONE, status)
 
     def _refresh(self, tasks: Ints) -> None:

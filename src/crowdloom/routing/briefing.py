@@ -65,10 +65,8 @@ class Briefing:
         beliefs, voice, topic, strength = self._beliefs(), self._voices(), self._topics(), 0.0
         skills = self._expertise(beliefs.shares, voice, topic)
         skill = skills.skill(answers.worker, topic[answers.task])
-        guessed, least = (
-            np.zeros(answers.n_tasks, bool),
-            np.full(answers.n_tasks, max(rules.least, 1)),
-        )
+        guessed = np.zeros(answers.n_tasks, bool)
+        least = np.full(answers.n_tasks, max(rules.least, 1))
         informed = self.found and self.found[1].informed
         if informed and informed.opinion.heard:
             guessed[self.order], strength = True, informed.strength
@@ -129,7 +127,6 @@ class Briefing:
             found = Residuals.of(answers, fitted.fit.probabilities, topic, fitted.tested, False)
             if found.differ(TOPIC_SUPPORT):
                 one, gap, _ = found.by_cell()
-                by_topic[answers.worker[one], topic[answers.task[one]]] = gap / (
-                    1 - shares @ shares
-                )
+                cells = answers.worker[one], topic[answers.task[one]]
+                by_topic[cells] = gap / (1 - shares @ shares)  # from accuracy to skill
         return Expertise(evidence[:, voice], checked[voice], recalled, by_topic)

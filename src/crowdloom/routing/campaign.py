@@ -65,9 +65,8 @@ class Campaign:
             np.where(capacity >= 0, capacity, np.inf),
         )
         market = Market(offer, cost, capacity, barred=_coded(project, skipped))
-        return cls(
-            replace(project, notes=(*project.notes, *notes)), market, _coded(project, pending)
-        )
+        awaited = _unanswered(_coded(project, pending), project, market.barred)
+        return cls(replace(project, notes=(*project.notes, *notes)), market, awaited)
 
 
 def _widened(project: Project, tables: Sequence[Table]) -> Project:
@@ -92,6 +91,15 @@ def _offer(project: Project, roster: Table | None, available: Table | None, task
         return Listed(tally(worker, task, np.ones(len(task)), (len(workers), len(tasks))))
     workers[project.workers.codes(roster.frame["worker"] if roster else pl.Series())] = True
     return Anything(workers, tasks)
+
+
+def _unanswered(pairs: Pairs, project: Project, skipped: Pairs) -> Pairs:
+    """Each of them once."""
+    if not pairs.size:
+        return pairs
+    answers, width = project.answers, len(project.workers)
+    back = Pairs.joined([Pairs(answers.task, answers.worker), skipped])
+    return Pairs(*np.divmod(np.setdiff1d(pairs.keys(width), back.keys(width)), width))
 
 
 def _coded(project: Project, tables: Sequence[Table]) -> Pairs:

@@ -22,15 +22,21 @@ class Pairs(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable[Pairs]) -> Pairs:
-        nothing = cls(np.zeros(0, int), np.zeros(0, int))
-        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+        return cls(*map(np.concatenate, zip(NO_PAIRS, *parts, strict=True)))
 
     @property
     def size(self) -> int:
         return len(self.task)
 
+    def keys(self, width: int) -> Ints:
+        """One number for each pair, where all workers are below `width`."""
+        return self.task * np.int64(width) + self.worker
+
     def where(self, keep: Bools | Ints) -> Pairs:
         return Pairs(self.task[keep], self.worker[keep])
+
+
+NO_PAIRS = Pairs(np.zeros(0, int), np.zeros(0, int))
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,10 @@ class Purse:
     """
 
     def __init__(self, budget: int, money: float, room: Floats, cost: Floats) -> None:
+        # Shares of the batch are of what can really be bought, if that is less than the budget.
+        priced = (cost > 0) & (room >= 1)
+        affordable = money / cost[priced].min() * (1 + ROUNDING) if priced.any() else 0
+        budget = int(np.min([budget, room.sum(), room[~priced].sum() + affordable]))
         self.budget, self.answers, self.money, self.room = budget, budget, money, room
         self.trials, self.fair_trials = (math.ceil(share * budget) for share in TRIAL_SHARES)
         self.given, self.cost, paid = np.zeros(len(room)), cost, cost[cost > 0]

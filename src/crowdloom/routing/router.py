@@ -9,7 +9,7 @@ from crowdloom.data.arrays import Floats, Ints
 from crowdloom.routing.board import Board
 from crowdloom.routing.expertise import Expertise
 from crowdloom.routing.neighbourhoods import Neighbourhoods
-from crowdloom.routing.offers import Listed, Offer, Pairs
+from crowdloom.routing.offers import NO_PAIRS, Listed, Offer, Pairs
 from crowdloom.routing.picking import Purse
 from crowdloom.routing.stopping import OPEN, REVIEW
 from crowdloom.routing.taken import Taken
@@ -29,7 +29,7 @@ class Market:
     offer: Offer
     cost: Floats
     capacity: Floats
-    barred: Pairs | None = None
+    barred: Pairs = NO_PAIRS
 
 
 class Router:
@@ -52,7 +52,7 @@ class Router:
         self.board, self.skills, self.market = board, skills, market
         self.interest: Listed | None = None
         self._value = Value(board, skills, near, market.offer, past)
-        self._taken = Taken(voice, Pairs.joined([past, *filter(None, [market.barred])]))
+        self._taken = Taken(voice, past, market.barred)
         self._awaited: dict[tuple[int, int], tuple[float, float]] = {}  # the skill and the sureness
         self._held = np.zeros(len(voice))
         self._bidder = Bidder(self._value, market.offer, self._taken)
@@ -71,24 +71,25 @@ class Router:
         room = self.room
         if workers is not None:
             room = np.minimum(room, np.bincount(workers, minlength=len(room)))
-        # A budget beyond all that can be bought would make the waves too coarse.
-        budget = min(budget, int(room.clip(0, len(self.board.gold)).sum()))
+        room = room.clip(0, len(self.board.gold))
         purse, waves = Purse(budget, spend, room, self.market.cost), list[Pairs]()
-        wave = math.ceil(min(budget, 2 * len(self.board.gold)) / WAVES)
+        wave = math.ceil(min(purse.budget, 2 * len(self.board.gold)) / WAVES)
         while purse.answers and len(able := purse.able()):
             size = min(wave, purse.answers)
             bids = self._bidder.bids(size, able, purse, self.interest)
             if not bids.pairs.size:
                 break
             waves.append(bids.pairs.where(bids.best(size, purse)))
-            self._expect(waves[-1])
+            self.expect(waves[-1])
         return Pairs.joined(waves)
 
-    def expect(self, pairs: Pairs) -> None:
-        """Count pairs as asked for, unless they have been answered or counted already."""
-        self._expect(self._taken.fresh(pairs))
+    def has_more(self) -> bool:
+        """Whether another answer and more money would buy anything."""
+        purse = Purse(1, math.inf, self.room, self.market.cost)
+        return purse.answers > 0 and self._bidder.bids(1, purse.able(), purse, None).pairs.size > 0
 
-    def _expect(self, pairs: Pairs) -> None:
+    def expect(self, pairs: Pairs) -> None:
+        """Count distinct pairs that have no answer as asked for."""
         skill = self.skills.skill(pairs.worker, self.board.topic[pairs.task])
         sure = self.board.sure[pairs.task]
         keys, states = (zip(a.tolist(), b.tolist(), strict=True) for a, b in (pairs, (skill, sure)))
@@ -121,13 +122,18 @@ class Router:
         self._taken.add(pair)
         self._bidder.touch(pair.task)
 
+    @property
+    def crowd(self) -> int:
+        """How many voices are known, guessers aside."""
+        return len(np.unique(self._taken.voice[~self.skills.guessing]))
+
     def statuses(self) -> Ints:
         """Of all tasks. One that every known worker has had, guessers aside, needs review too."""
         board = self.board
         status = board.status(board.tasks)
         if board.rules.stops and not board.blank:
-            had, voices = self._taken.counts(~self.skills.guessing, len(status))
-            spent = (had == voices) & (board.answers > 0) & (board.asked == 0)
+            had = self._taken.counts(~self.skills.guessing, len(status))
+            spent = (had == self.crowd) & (board.answers > 0) & (board.asked == 0)
             status[(status == OPEN) & spent] = REVIEW
         return status
 

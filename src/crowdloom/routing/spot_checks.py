@@ -5,12 +5,12 @@ from scipy.sparse import csr_array
 
 from crowdloom.consensus.fit import top_classes
 from crowdloom.data.answers import Answers
-from crowdloom.data.arrays import Bools, Floats, log, softmax
+from crowdloom.data.arrays import Bools, Floats
 
 CHECKED = 3.0  # times the root of the number of tasks
 FEWEST_CHECKS = 10
 ACCURACIES = np.linspace(0.02, 0.999, 50)
-CLEARLY = 2.0  # in log likelihood
+CLEARLY, DECISIVE = 2.0, 30.0  # in log likelihood
 
 
 def spot_checked(lot: Floats) -> Bools:
@@ -34,12 +34,11 @@ def borne_out(
         return False
     boost = answers.weight * np.log1p(skill / ((1 - skill) * shares[answers.label]))
     boosts = csr_array((boost, (answers.task, answers.label)), opinion.shape)[tasks]
-    own, lifts = boosts[np.arange(len(tasks)), label], boosts.copy()
-    lifts.data = np.expm1(lifts.data.clip(max=30))
-    rivals = (lifts @ shares - np.expm1(own.clip(max=30)) * shares[label]).clip(0)
-    for_and_against = np.stack([own.clip(max=30), np.log1p(rivals / (1 - shares[label]))])
-    sides, _ = softmax(for_and_against)
-    evidence = np.array([log(a * sides[0] + (1 - a) * sides[1]).sum() for a in ACCURACIES])
-    return bool(
-        evidence.max() - evidence[min(target, ACCURACIES[-1]) <= ACCURACIES].max() < CLEARLY
-    )
+    # Each class's likelihood, less that of a class which nobody chose.
+    boosts.data = np.expm1(boosts.data.clip(max=DECISIVE))
+    own = boosts[np.arange(len(tasks)), label]
+    rivals = (boosts @ shares - own * shares[label]).clip(0) / (1 - shares[label])
+    ratio = (1 + own) / (1 + rivals)
+    evidence = np.array([np.log(a * ratio + 1 - a).sum() for a in ACCURACIES])
+    enough = np.searchsorted(ACCURACIES[:-1], target)
+    return bool(evidence.max() - evidence[enough:].max() < CLEARLY)

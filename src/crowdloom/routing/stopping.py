@@ -59,7 +59,7 @@ class Rules:
 
     def status(self, confidence: Floats, answers: Ints, least: Ints, mass: Floats) -> Ints:
         """`least` is each task's own least number of answers, and `mass` its Σs² so far."""
-        status = np.where(answers >= self.limit, REVIEW, OPEN)
+        status = np.where(answers >= self.limit, REVIEW if self.stops else DONE, OPEN)
         if self.stops:
             enough = PATIENCE * max(math.log(self.target / (1 - self.target)), 2)
             tried = (answers >= FEWEST_TRIED) & (mass >= enough) | (answers >= MOST_TRIED)

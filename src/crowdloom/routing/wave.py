@@ -19,6 +19,9 @@ WORTH_A_TRIAL = 0.002
 # A worker's value falls with their share of the batch, and faster if their skill is in doubt, or if
 # the content would learn their bias and spread it to other tasks.
 LOAD, RISK, BIAS = 0.05, 0.5, 6.0
+# A first batch is spread over the workers by a steep load. This power of the price makes up for it:
+# a worker's share of the answers is then 1 / price².
+FIRST_THRIFT = 4
 INTEREST = 0.5  # a favourite task counts as that much more valuable
 
 
@@ -41,7 +44,8 @@ class Bidder:
         value, board, skills = self.value, self.value.board, self.value.skills
         rate = self._load_rate(workers, purse.budget)
         load = 1 + rate * purse.given[workers]
-        scale, room = 1 / (purse.price[workers] * load**2), purse.room[workers]
+        price = purse.price[workers] ** (FIRST_THRIFT if board.blank else 1)
+        scale, room = 1 / (price * load**2), purse.room[workers]
         fair = self._fair_trials(workers, purse)
         # A fair trial is one task a wave, so that all newcomers get theirs in turn.
         trial_rate = np.where(fair, FAIR, TRIAL_WEIGHT / value.weight(workers))
