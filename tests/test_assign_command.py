@@ -105,7 +105,8 @@ def test_python_logs_the_reason(caplog):
 
 def test_one_label_so_far_settles_nothing(assign, write):
     write("same.csv", HEADER + "a,ann,x\na,bo,x\nb,ann,x\n")
-    shown = assign("same.csv --workers workers.csv --budget 5")
+    shown = assign("same.csv --workers workers.csv --budget 5 --status s.csv")
+    assert pl.read_csv("s.csv").row(0)[:4] == ("a", "open", "x", None)
     assert frame(shown.out).rows() == [("bo", "b")]
     assert "--classes" in shown.err
 

@@ -44,6 +44,7 @@ class Batch:
         label, confidence = board.beliefs.best(board.tasks)
         label = np.where(board.gold, self.project.answers.gold, label)
         known = pl.Series(board.informed(board.tasks))
+        seen = known | pl.Series(board.answers > 0)  # the only class so far has no confidence
         reasons = {
             "gold": board.gold,
             "content alone": (status == DONE) & (board.answers == 0),
@@ -59,7 +60,7 @@ class Batch:
         columns = {
             "task": self.project.tasks.values,
             "status": pl.Series(STATUSES).gather(status),
-            "label": self.project.classes.values.gather(pl.Series(label).set(~known, None)),
+            "label": self.project.classes.values.gather(pl.Series(label).set(~seen, None)),
             "confidence": pl.Series(np.where(board.gold, 1, confidence)).set(~known, None),
             "answers": board.answers,
             "asked": board.asked,
