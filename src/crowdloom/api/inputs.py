@@ -67,12 +67,12 @@ def read_interests(
 ) -> FittedRecommender | None:
     """From tables of who did what, or from one recommender or its file."""
     given = [_recommender(source) for source in as_list(history)]
+    if not given:
+        return None
     tasks = None if project.content is None else table_of(project.content)
     if any(isinstance(source, Recommender) for source in given):
         require(len(given) == 1, "a recommender cannot go with another history")
         return given[0].fitted_with(tasks)
-    if not given:
-        return None
     ledger = read_ledger(given, None, None, models, options)
     ledger = ledger if tasks is None else ledger.described(tasks, models)
     return FittedRecommender(AutoRecommender.name, ledger, AutoRecommender().fit(ledger.history))

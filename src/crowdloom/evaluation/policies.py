@@ -14,6 +14,7 @@ from crowdloom.consensus.zencrowd import ZenCrowd
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Bools, Floats, Ints
 from crowdloom.data.history import tally
+from crowdloom.pipeline.auto import fit_auto
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.offers import Listed, Pairs
 from crowdloom.routing.router import Market, Router
@@ -59,10 +60,10 @@ class Stage:
         key = model, np.packbits(bought).tobytes()
         if key not in self._known:
             answers = self.answers.where(bought)
-            found = None if model else self.briefing.with_answers(answers).found
-            fit = model.fit(answers) if model else found and found[0].fit
-            assert fit is not None
-            self._known[key] = top_classes(fit.probabilities)
+            if model is not None:
+                self._known[key] = top_classes(model.fit(answers).probabilities)
+            else:
+                self._known[key] = fit_auto(self.briefing.prepared.with_answers(answers))[0].top
         return self._known[key]
 
     def router(self, bought: Bools, rules: Rules) -> Router:

@@ -158,4 +158,4 @@ class Batch:
         board = self.router.board
         if board.blank or not among.any():
             return None
-        return float(board.beliefs.best(np.flatnonzero(among))[1].mean())
+        return float(board.beliefs.confidence(np.flatnonzero(among)).mean())

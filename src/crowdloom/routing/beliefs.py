@@ -22,6 +22,11 @@ SLOTS = 4
 NO_CLASS = -1
 
 
+def boost_of(share: Floats, skill: Floats) -> Floats:
+    """What an answer adds to the log odds of a label of this class `share`, before the discount."""
+    return np.log1p(skill / ((1 - skill) * share))
+
+
 @dataclass(frozen=True, eq=False)
 class Beliefs:
     """`classes` and `chances` are slots × tasks: the likeliest classes, and last all the rest.
@@ -89,10 +94,6 @@ class Beliefs:
         distance /= answered
         return np.einsum("st,st,st->t", known, known, distance)
 
-    def boost(self, labels: Ints, skill: Floats) -> Floats:
-        """What an answer adds to the log odds of its label, before the discount."""
-        return np.log1p(skill / ((1 - skill) * self.shares[labels]))
-
     def hope(self, tasks: Ints, boost: Floats, mass: Floats) -> Floats:
         """The confidence once answers for the likeliest class add `boost`, with Σs² = `mass`."""
         chances, discount = self.chances.take(tasks, axis=1), self.discount[tasks]
@@ -105,7 +106,7 @@ class Beliefs:
         """Take one answer for each of these distinct tasks."""
         self._list(tasks, labels)
         scores = log(self.chances[:, tasks]) * self.discount[tasks]
-        scores += (self.classes[:, tasks] == labels) * self.boost(labels, skill)
+        scores += (self.classes[:, tasks] == labels) * boost_of(self.shares[labels], skill)
         self.discount[tasks] += self.doubt * skill**2
         self.chances[:, tasks] = softmax(scores / self.discount[tasks])[0]
 

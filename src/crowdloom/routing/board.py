@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from crowdloom.data.arrays import Bools, Floats, Ints
-from crowdloom.routing.beliefs import Beliefs
+from crowdloom.routing.beliefs import Beliefs, boost_of
 from crowdloom.routing.stopping import DONE, OPEN, Rules
 
 
@@ -68,7 +68,7 @@ class Board:
 
     def ask(self, tasks: Ints, skill: Floats, sign: int = 1) -> None:
         """Count answers of this skill as asked for or, with a `sign` of −1, no longer so."""
-        boost = self.beliefs.boost(self.beliefs.best(tasks)[0], skill)
+        boost = boost_of(self.beliefs.shares[self.beliefs.best(tasks)[0]], skill)
         np.add.at(self.asked, tasks, sign)
         for sums, added in ((self.asked_mass, skill**2), (self._asked_boost, boost)):
             np.add.at(sums, tasks, sign * added)

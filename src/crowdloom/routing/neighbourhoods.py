@@ -24,9 +24,10 @@ def neighbour_order(views: Sequence[View]) -> Ints:
             found = Spectrum.of(view.values[known[evenly(len(known), SAMPLE / len(known))]], AXES)
             axes = found.axes[:, :AXES] * np.sqrt(found.energy[:AXES])
             places.append((view.values @ axes - found.mean @ axes) * view.known[:, None])
-    if not places or not len(rows := np.flatnonzero(np.hstack(places).any(axis=1))):
-        return np.zeros(0, int)
-    return rows[KDTree(unit_rows(np.hstack(places)[rows]), leafsize=4).indices]
+    joined = np.hstack(places) if places else np.zeros((0, 0))
+    if not len(rows := np.flatnonzero(joined.any(axis=1))):
+        return rows
+    return rows[KDTree(unit_rows(joined[rows]), leafsize=4).indices]
 
 
 class Neighbourhoods:

@@ -91,6 +91,10 @@ class Listed:
         return np.diff(self._by_task.indptr) > 0
 
     @cached_property
+    def _n_tasks(self) -> int:
+        return int(self.tasks.sum())
+
+    @cached_property
     def _by_task(self) -> csr_array:
         return self.table.T.tocsr()
 
@@ -109,7 +113,7 @@ class Listed:
         if theirs <= wanted:
             row, task = self.table[seats.workers].nonzero()
             return Pairs(task, seats.workers[row]), True
-        heads, whole = queue.heads(1 + wanted * int(self.tasks.sum()) // theirs)
+        heads, whole = queue.heads(1 + wanted * self._n_tasks // theirs)
         tasks = np.concatenate([np.zeros(0, int), *heads.values()])
         row, worker = self._by_task[tasks].nonzero()
         return Pairs(tasks[row], worker).where(np.isin(worker, seats.workers)), whole

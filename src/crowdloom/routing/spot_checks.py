@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from crowdloom.consensus.fit import top_classes
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Bools, Floats
+from crowdloom.routing.beliefs import boost_of
 
 CHECKED = 3.0  # times the root of the number of tasks
 FEWEST_CHECKS = 10
@@ -32,7 +33,7 @@ def borne_out(
     tasks, label = tasks[chance >= target], label[chance >= target]
     if len(tasks) < FEWEST_CHECKS:
         return False
-    boost = answers.weight * np.log1p(skill / ((1 - skill) * shares[answers.label]))
+    boost = answers.weight * boost_of(shares[answers.label], skill)
     boosts = csr_array((boost, (answers.task, answers.label)), opinion.shape)[tasks]
     # Each class's likelihood, less that of a class which nobody chose.
     boosts.data = np.expm1(boosts.data.clip(max=DECISIVE))

@@ -20,6 +20,7 @@ from crowdloom.formats.project import read_labelled, read_tasks
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.table import Table
 from crowdloom.formats.writing import write_files
+from crowdloom.pipeline.recommending.ledger import Ledger
 from crowdloom.pipeline.recommending.lists import Lists, Request
 from crowdloom.pipeline.recommending.reasons import Explainer, preferences_table
 from crowdloom.pipeline.recommending.saved import FittedRecommender, save_recommender
@@ -118,21 +119,14 @@ class Recommender:
         ledger = before.with_rows([table for table in tables if len(table.frame)], known, options)
         if tasks is not None:
             ledger = ledger.with_tasks(read_tasks(tasks, "tasks", options))
-        changed = np.union1d(
-            ledger.history.records.worker[len(before.history.records.worker) :],
-            np.arange(len(before.workers), len(ledger.workers)),
-        )
-        model = self._fitted.model.extended(ledger.history, changed)
-        return replace(self, _fitted=FittedRecommender(self.method, ledger, model))
+        return replace(self, _fitted=self._grown(ledger))
 
     def fitted_with(self, tasks: Table | None) -> FittedRecommender:
         """For the router: the model, which knows these tasks too if it can read their content."""
         fitted = self._fitted
         if tasks is None or fitted.ledger.encoder is None:
             return fitted
-        ledger = fitted.ledger.with_tasks(tasks)
-        model = fitted.model.extended(ledger.history, np.zeros(0, int))
-        return FittedRecommender(self.method, ledger, model)
+        return self._grown(fitted.ledger.with_tasks(tasks))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """One file, with the history in it. `load_recommender` opens it."""
@@ -141,3 +135,12 @@ class Recommender:
 
     def __repr__(self) -> str:
         return self.summary
+
+    def _grown(self, ledger: Ledger) -> FittedRecommender:
+        before = self._fitted.ledger
+        changed = np.union1d(
+            ledger.history.records.worker[len(before.history.records.worker) :],
+            np.arange(len(before.workers), len(ledger.workers)),
+        )
+        model = self._fitted.model.extended(ledger.history, changed)
+        return FittedRecommender(self.method, ledger, model)
