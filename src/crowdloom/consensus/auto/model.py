@@ -21,12 +21,16 @@ from crowdloom.data.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
-    """What is known besides the answers. `groups` are the declared ones; `topics` is by task."""
+    """What is known besides the answers. `groups` are the declared ones; `topics` is by task.
+
+    `ordered` says that the classes 0..K-1 are the steps of a scale.
+    """
 
     groups: Ints | None = None
     records: Sequence[Record] = ()
     panel: Panel | None = None
     topics: Ints | None = None
+    ordered: bool = False
 
 
 @dataclass(frozen=True, eq=False)
