@@ -12,6 +12,7 @@ from crowdloom.consensus.auto.memory import Record
 from crowdloom.consensus.auto.readings import Reading
 from crowdloom.consensus.auto.recall import Recalled, read_with_records
 from crowdloom.consensus.auto.reliability import reliability
+from crowdloom.consensus.auto.scale import Scale
 from crowdloom.consensus.auto.verdict import Verdict
 from crowdloom.consensus.content.panel import Opinion, Panel
 from crowdloom.consensus.fit import stack
@@ -48,7 +49,12 @@ class Informed:
 
 
 def inform(
-    answers: Answers, crowd: Crowd, alone: Blend, panel: Panel, records: Sequence[Record]
+    answers: Answers,
+    crowd: Crowd,
+    alone: Blend,
+    panel: Panel,
+    records: Sequence[Record],
+    scale: Scale,
 ) -> Informed:
     """Start from `alone`, the blend that knows nothing of the content."""
     plain, opinion, strength = alone.plain, None, 0.0
@@ -58,7 +64,8 @@ def inform(
             return Informed(replace(opinion, prior=opinion.prior.softened(1, 0, alone.shares)))
         leaning = Leaning.of(opinion.rows)
         if not crowd.grid.complete:
-            crowd = led_by_gold(Crowd.of(answers, kinds=2, likely=opinion.rows))
+            likely = opinion.rows if scale.likely is None else opinion.rows + scale.likely
+            crowd = led_by_gold(Crowd.of(answers, kinds=2, likely=likely))
         crowd = leaning.on(crowd)
         plain, recalled = read_with_records(crowd, records)
         added, strength = leaning.strength - strength, leaning.strength
@@ -78,7 +85,7 @@ def inform(
     for _ in range(OWN_TURNS if own_voice else 0):
         opinion = _consult(panel, crowd, plain, alone.doubt, opinion, own_voice)
         crowd = Leaning.of(opinion.rows).diluted(kept).on(crowd)
-    blend = Blend.of(crowd, plain) if voice else alone
+    blend = scale.added_to(Blend.of(crowd, plain), crowd) if voice else alone
     temperature = 1 + DOUBT_UNANSWERED * blend.doubt * strength
     prior = opinion.prior.softened(temperature, kept, blend.shares)
     verdict = Verdict.of(crowd, blend, voice, strength) if voice else None

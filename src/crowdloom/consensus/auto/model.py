@@ -10,6 +10,7 @@ from crowdloom.consensus.auto.copies import find_groups, merged
 from crowdloom.consensus.auto.informed import Informed, inform
 from crowdloom.consensus.auto.memory import Record
 from crowdloom.consensus.auto.recall import Recalled, read_with_records
+from crowdloom.consensus.auto.scale import Scale
 from crowdloom.consensus.auto.verdict import Verdict, safe_change
 from crowdloom.consensus.content.panel import Panel
 from crowdloom.consensus.fit import Fit
@@ -54,6 +55,7 @@ class Auto:
     2. Fit a shrunken confusion matrix a worker, with what earlier projects showed (`recall`).
     3. If errors on a task go together, mix in a reading with tricky tasks, and discount agreement
        (`blend`). Cap the confidence that a split vote or a lone answer can reach (`ceiling`).
+       If the classes are ordered, mix in a reading in which near misses count (`scale`).
     4. Let the content vote too (`informed`), and weigh each vote by its topic (`by_topic`).
        Each of the two is kept only if the labels that it changes are safe (`verdict`).
     """
@@ -69,11 +71,13 @@ class Auto:
         records = [record.by_group(groups) for record in known.records]
         crowd = led_by_gold(Crowd.of(answers, kinds=2))
         plain, recalled = read_with_records(crowd, records)
-        verdict = alone = Verdict.of(crowd, Blend.of(crowd, plain))
+        scale = Scale.of(answers) if known.ordered else Scale()
+        crowd, blend = scale.laid_out(answers, crowd, Blend.of(crowd, plain))
+        verdict = alone = Verdict.of(crowd, scale.added_to(blend, crowd))
 
         informed = None
         if known.panel is not None:
-            informed = inform(answers, crowd, alone.blend, known.panel, records)
+            informed = inform(answers, crowd, alone.blend, known.panel, records, scale)
             if informed.verdict and safe_change(alone.rows, informed.verdict.rows, answers.voices):
                 verdict, recalled = informed.verdict, informed.recalled
         rows = verdict.rows

@@ -54,7 +54,7 @@ def plain_reading(crowd: Crowd, memory: Memory | None = None) -> Reading:
     def shrinkage(profiles: Profiles, counts: Counts, expected: Floats) -> float:
         return PLAIN_SHRINKAGE * profiles.measured_shrinkage(counts.squares, expected)
 
-    counts = first_counts(crowd, count=_tally)
+    counts = first_counts(crowd, count=tally_tested)
     return _read(crowd, counts, memory, shrinkage, 1.0, "Weighing the workers")
 
 
@@ -68,7 +68,7 @@ def tricky_reading(crowd: Crowd, plain: Reading) -> Reading:
         return np.stack([clear, 1 - clear])
 
     shrinkage = plain.shrinkage * TRICKY_SHRINKAGE / PLAIN_SHRINKAGE
-    counts, memory = first_counts(crowd, split, _tally), plain.profiles.memory
+    counts, memory = first_counts(crowd, split, tally_tested), plain.profiles.memory
     return _read(crowd, counts, memory, lambda *_: shrinkage, FIRMNESS, "Finding tricky tasks")
 
 
@@ -89,23 +89,23 @@ def _read(
         expected = profiles.expected(out)
         shrinkage = choose_shrinkage(profiles, counts, expected)
         chances = profiles.chances(out, expected, shrinkage)
-        return Tables(firmness * np.log(chances), _prior(counts.classes, profiles.presence))
+        return Tables(firmness * np.log(chances), class_prior(counts.classes, profiles.presence))
 
-    run = run_em(crowd, maximise, counts, STOPPING, title, _tally)
+    run = run_em(crowd, maximise, counts, STOPPING, title, tally_tested)
     tables, counts = run.state
     profiles = Profiles.of(crowd.grid, counts, memory)
     tasks = counts.classes.sum(axis=0)
     return Reading(tables, profiles, tasks, shrinkage, firmness, run.objectives, run.converged)
 
 
-def _prior(tasks: Floats, presence: Floats) -> Floats:
+def class_prior(tasks: Floats, presence: Floats) -> Floats:
     """Class shares, each split among the kinds half as that class's tasks are, half as all are."""
     tasks = tasks + CLASS_TASKS * presence / len(tasks)
     joint = tasks / tasks.sum()
     return (joint + np.outer(joint.sum(axis=1), joint.sum(axis=0))) / 2
 
 
-def _tally(sheet: Sheet, beliefs: Floats) -> Counts:
+def tally_tested(sheet: Sheet, beliefs: Floats) -> Counts:
     """A lone answer always agrees with itself, so it says nothing of its worker's skill."""
     if (sheet.tested < 1).any():
         beliefs = beliefs * sheet.tested
