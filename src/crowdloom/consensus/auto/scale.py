@@ -105,4 +105,6 @@ def _ordered_reading(crowd: Crowd, plain: Reading, curves: Curves) -> Reading:
 
 def _smoothed(tasks: Floats) -> Floats:
     """Without this a popular level, often the middle one, swallows its neighbours."""
+    if tasks.shape[1] == 3:  # both ends would feed the middle, and blur all that the shares say
+        return tasks
     return tasks + TO_EACH_NEIGHBOUR * np.diff(np.pad(tasks, ((0, 0), (1, 1)), "edge"), 2)
