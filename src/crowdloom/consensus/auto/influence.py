@@ -1,0 +1,127 @@
+"""How far each vote, and the content, moved a label: judge its task again without them.
+
+Every fitted parameter is kept. Gold is hidden, as it would leave nothing to move.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from crowdloom.consensus.auto.by_topic import NO_TOPIC, Residuals
+from crowdloom.consensus.auto.model import Study
+from crowdloom.consensus.auto.verdict import Verdict
+from crowdloom.consensus.grid import Grid, Sheet
+from crowdloom.data.answers import NO_GOLD, Answers
+from crowdloom.data.arrays import Floats, Ints, log, ragged_range, totals
+from crowdloom.driver.blocks import Blocks
+
+NOTHING, CONTENT = -1, -2  # to leave out, in place of a row of the answers
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """`answers` are those that the study weighed, with each group of workers as one."""
+
+    study: Study
+    answers: Answers
+    topics: Ints | None = None
+
+    def chances(self, tasks: Ints, labels: Ints, without: Ints) -> Floats:
+        """The probability of each label on its task, `without` a row of the answers."""
+        chances = np.zeros(len(tasks))
+        for sheet in self.study.verdict.crowd.sheets.parts:
+            here = np.flatnonzero((tasks >= sheet.span.start) & (tasks < sheet.span.stop))
+            if len(here):
+                rows = self._judged(sheet, tasks[here], without[here])
+                chances[here] = rows[np.arange(len(here)), labels[here]]
+        return chances
+
+    def _judged(self, sheet: Sheet, tasks: Ints, without: Ints) -> csr_array:
+        verdict, answers = self.study.verdict, self.answers
+        case, row = rows_of(answers, tasks)
+        case, row = np.compress(row != without[case], [case, row], axis=1)
+        left = Answers(
+            case,
+            *(column[row] for column in (answers.worker, answers.label)),
+            answers.weight[row],
+            np.full(len(tasks), NO_GOLD),
+            answers.n_workers,
+            answers.n_classes,
+        )
+        first_row = np.searchsorted(answers.task, sheet.first_task)
+        gone = np.where(without < 0, -1, sheet.cell[(without - first_row).clip(0)])
+        cases = _cases(sheet, verdict.crowd.grid, tasks - sheet.first_task, gone)
+        leaning = None if cases.leaning is None else cases.leaning * (without != CONTENT)
+        cases = replace(cases, answers=left, cell=sheet.cell[row - first_row], leaning=leaning)
+        crowd = replace(verdict.crowd, sheets=Blocks([cases]))
+        judged = Verdict.of(crowd, verdict.blend, *self._content)
+        if self._bonus is None:
+            return judged.rows
+        rows, added = judged.rows, self._bonus[row] / judged.discount[case]
+        owner = np.repeat(np.arange(len(tasks)), np.diff(rows.indptr))
+        bonus = csr_array((added, (case, left.label)), rows.shape)[owner, rows.indices]
+        odds = rows.data * np.exp(bonus.clip(-50, 50))
+        rows.data = odds * (rows.sum(axis=1) / totals(owner, odds, len(tasks)))[owner]
+        return rows
+
+    @cached_property
+    def _bonus(self) -> Floats | None:
+        """What its topic adds to each answer's log odds, by the final probabilities."""
+        study, answers, topics = self.study, self.answers, self.topics
+        if topics is None or not study.uses_topics:
+            return None
+        found = Residuals.of(answers, study.fit.probabilities, topics, study.verdict.tested, True)
+        return found.bonus() * answers.weight * (topics != NO_TOPIC)[answers.task]
+
+    @cached_property
+    def _content(self) -> tuple[float, float]:
+        """The content's voice and strength. A verdict does not keep its voice, but shows it:
+
+        log rows · their discount − log beliefs · theirs = voice · leaning + a constant a task.
+        """
+        verdict, informed = self.study.verdict, self.study.informed
+        if informed is None or not self.study.uses_content:
+            return 0.0, 0.0
+        for sheet in verdict.crowd.sheets.parts:
+            assert sheet.leaning is not None
+            discount = verdict.blend.discount(sheet.answers)
+            beliefs = verdict.blend.beliefs(sheet, discount)
+            named = (sheet.classes >= 0) & (sheet.classes < sheet.answers.n_classes)
+            slot, task = np.nonzero(named & (beliefs > 1e-9))
+            classes = np.broadcast_to(sheet.classes, beliefs.shape)[slot, task]
+            after = verdict.rows[task + sheet.first_task, classes]
+            slot, task, after = slot[after > 0], task[after > 0], after[after > 0]
+            moved = log(after) * verdict.discount[sheet.span][task]
+            moved -= log(beliefs[slot, task]) * discount[task]
+            leaning = sheet.leaning[slot, task]
+            leaning -= totals(task, leaning, 0)[task] / np.bincount(task)[task]
+            if leaning @ leaning > 1e-6:
+                return float(moved @ leaning / (leaning @ leaning)), informed.strength
+        return 0.0, 0.0
+
+
+def rows_of(answers: Answers, tasks: Ints) -> tuple[Ints, Ints]:
+    """For each answer to these tasks: the task's place among them, and the answer's row."""
+    tasks = tasks.astype(answers.task.dtype)  # or each search would copy the answers
+    starts, stops = np.searchsorted(answers.task, [tasks, tasks + 1])
+    owner, place = ragged_range(stops - starts)
+    return owner, starts[owner] + place
+
+
+def _cases(sheet: Sheet, grid: Grid, tasks: Ints, gone: Ints) -> Sheet:
+    """The layout of these tasks, which may repeat, each without the answer in the cell `gone`."""
+    layers = np.arange(1 if sheet.complete else len(sheet.classes))[:, None]
+    incidence = sheet.incidence[(layers * sheet.answers.n_tasks + tasks).ravel()]
+    cell = incidence.indices if sheet.complete else grid.cell[incidence.indices]
+    incidence.data *= cell != np.repeat(np.tile(gone, len(layers)), np.diff(incidence.indptr))
+    return replace(
+        sheet,
+        first_task=0,
+        classes=sheet.classes if sheet.complete else sheet.classes[:, tasks],
+        incidence=incidence,
+        start=sheet.start[:, tasks],
+        leaning=None if sheet.leaning is None else sheet.leaning[:, tasks],
+        checked=None,
+    )
