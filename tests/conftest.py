@@ -55,6 +55,14 @@ def data():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def samples():
+    folder = os.environ.get("CROWDLOOM_EXPORTS")
+    if not folder:
+        pytest.skip("set CROWDLOOM_EXPORTS to the folder of real exports")
+    return Path(folder)
+
+
 @pytest.fixture(params=METHODS)
 def recommender(request):
     return fitted(request.param)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import crowdloom
-from crowdloom.formats.project import read_project
+from crowdloom.formats.survey import read_survey
 
 # Every method that needs only answers. Two restarts keep ebcc quick.
 METHODS = ["auto", "majority", "awmv", "zencrowd", "dawid-skene", "bwa", crowdloom.EBCC(restarts=2)]
@@ -27,7 +27,7 @@ def faultless(n_tasks=200, n_workers=5, labels="ab"):
 
 
 def coded(answers, gold=None):
-    return read_project([answers], None, [], gold, crowdloom.TableOptions()).answers
+    return read_survey([answers], None, [], gold, crowdloom.TableOptions()).project.answers
 
 
 def row(frame, **match):

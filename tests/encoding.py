@@ -6,7 +6,7 @@ import polars as pl
 from crowdloom.encoders.models import Models
 from crowdloom.encoders.table import Encoder
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import content_of, read_tasks
+from crowdloom.formats.tasks import content_of, read_tasks
 
 OFFLINE = Models(text="tfidf")
 SENTENCES = [

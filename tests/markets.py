@@ -5,8 +5,8 @@ import polars as pl
 
 from crowdloom.encoders.models import Models
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_project
-from crowdloom.pipeline.auto import Prepared
+from crowdloom.formats.survey import read_survey
+from crowdloom.pipeline.fitting import Inputs
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.offers import Anything
 from crowdloom.routing.router import Market
@@ -53,12 +53,17 @@ def equals(count, accuracy):
     return {f"w{n}": accuracy for n in range(count)}
 
 
+def inputs_of(answers):
+    return Inputs(read_survey([answers], None, [], None, TableOptions()), Models())
+
+
 def router_of(answers, target=1, most=None, capacity=np.inf):
     """A router that may give any task to any worker, and its project."""
-    project = read_project([answers], None, [], None, TableOptions())
+    inputs = inputs_of(answers)
+    project = inputs.survey.project
     ones = np.ones(len(project.workers))
     market = Market(Anything(ones > 0, np.ones(len(project.tasks), bool)), ones, ones * capacity)
-    briefing = Briefing.of(Prepared.of(project, Models(), ()))
+    briefing = Briefing.of(inputs.prepared())
     return briefing.router(market, Rules(target, most=most)), project
 
 

@@ -1,5 +1,6 @@
 """Bad input exits with 2, names its cause, and leaves earlier output whole."""
 
+import gzip
 import io
 
 import polars as pl
@@ -30,10 +31,25 @@ CASES = {
     "cut in quotes": ("a.csv", CSV + 't9,w0,"ca', "row 20: a quoted cell does not close"),
     "cut parquet": ("a.parquet", PARQUET.getvalue()[:-20], "may be cut off"),
     "cut json": ("a.jsonl", GOOD.write_ndjson()[:-9], "row 18: not a whole JSON object"),
-    "json array": ("a.json", GOOD.write_json(), "one JSON object"),
+    "json numbers": ("a.json", "[1, 2]", "line 1, record 1: each row must be one JSON object"),
+    "cut json array": (
+        "a.json",
+        GOOD.write_json().replace("},", "},\n")[:-9],
+        "line 18: not a whole",
+    ),
+    "deep json": (
+        "a.json",
+        '[{"task":' + "[" * 100_000 + "]" * 100_000 + "}]",
+        "limit of 64 levels",
+    ),
+    "deep lines": (
+        "a.jsonl",
+        GOOD.write_ndjson() + '{"x":' + "[" * 70 + "]" * 70 + "}",
+        "row 19: nested",
+    ),
     "list label": (
         "a.jsonl",
-        '{"task":1,"worker":1,"label":[1,2]}',
+        '{"task":1,"worker":1,"label":{"a":1}}',
         "each label must be one value",
     ),
     "extra cell": ("a.csv", HEADER + "1,a,x\n2,a,x,y\n", "row 3: 4 cells"),
@@ -42,13 +58,15 @@ CASES = {
         "Title\n" + HEADER + "\n1,,x\n",
         "row 4: there is a label, but the worker is blank",
     ),
-    "windows encoding": (
+    "two encodings": (
         "a.csv",
-        (HEADER + "1,a,x\n1,b,café\n").encode("cp1252"),
-        "line 3: this is not UTF-8",
+        (HEADER + "1,a,é\n").encode() + b"1,b,caf\xe9\n",
+        "line 3: this is not text in one",
     ),
-    "utf-16": ("a.csv", CSV.encode("utf-16"), "not UTF-8"),
-    "workbook": ("a.xlsx", b"PK", ".xlsx files are not read"),
+    "binary": ("a.csv", bytes(range(256)) + b"\0" * 99, "this is not text in one encoding"),
+    "cut workbook": ("a.xlsx", b"PK", "not a whole workbook"),
+    "old workbook": ("a.xls", b"old", ".xls files are not read"),
+    "cut archive": ("a.csv.gz", gzip.compress(CSV.encode())[:-9], "not a whole archive"),
     "sentences": ("a.csv", HEADER + SENTENCES, "looks like free text"),
     "all different": (
         "a.csv",
@@ -71,10 +89,10 @@ CASES = {
         '{"task":1234567890123456781,"worker":1,"label":1}\n{"task":3.5,"worker":1,"label":1}',
         "row 1: the task id is too long",
     ),
-    "two questions": (
+    "blank question": (
         "a.csv",
-        "task,worker,label,question\n1,a,x,q1\n1,a,y,q2\n",
-        "several questions",
+        "task,worker,label,question\n1,a,x,q1\n1,a,y,q2\n2,a,y,\n",
+        "row 4: the question is blank",
     ),
 }
 
@@ -140,21 +158,18 @@ def test_a_table_that_labels_the_same_tasks_in_other_terms(refused, write, optio
     assert "more.csv: its labels are '0', '1', but good.csv has 'cat', 'dog'" in message
 
 
-def test_two_questions_in_two_files(refused, write):
-    header = "task,worker,label,question\n"
-    first, second = (
-        write("a.csv", header + "1,a,red,hue\n"),
-        write("b.csv", header + "1,a,cat,pet\n"),
-    )
-    assert "b.csv: the question column gives a task several" in refused(first, second)
-    assert "b.csv: the question column" in refused(write("none.csv", header), first, second)
+def test_limits_of_size(refused, write, monkeypatch):
+    monkeypatch.setattr("crowdloom.formats.delimited.LARGEST_CELL", 1000)
+    assert "row 20: a cell is over" in refused(write("a.csv", f"{CSV}t,w,{'x' * 1001}\n"))
+    monkeypatch.setattr("crowdloom.formats.files.ALWAYS_UNPACKED", 1000)
+    assert "unpacks to more" in refused(write("a.csv.gz", gzip.compress(b" " * 10_000_000)))
 
 
 def test_a_failure_while_writing_leaves_the_folder_as_it_was(refused, write, monkeypatch):
     def disk_full(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("crowdloom.pipeline.result.save_model", disk_full)
+    monkeypatch.setattr("crowdloom.api.result.save_model", disk_full)
     assert "No space left" in refused(write("other.csv", HEADER + "x,y,z\n"))
 
 

@@ -16,7 +16,7 @@ from crowdloom.encoders.models import Models
 from crowdloom.encoders.table import STORED, Encoder
 from crowdloom.errors import InputError
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_project
+from crowdloom.formats.survey import read_survey
 
 
 @pytest.fixture
@@ -269,7 +269,7 @@ def test_the_long_form_serves_tasks_sources_and_new_tasks(write):
     answers = pl.DataFrame({"task": ["a", "b"], "worker": "w", "label": ["x", "y"]})
     tasks = write("t.csv", "task,Feature,\na,Blue sky,\nb,7,\na,7,\na,7,\nc,,\n")
     source = pl.DataFrame({"task": [1, 1, 2], "feature": [7, 8, 9]})
-    project = read_project([answers], tasks, [source], None, TableOptions())
+    project = read_survey([answers], tasks, [source], None, TableOptions()).project
     encoder, (view,) = Encoder.fit(project.content, Models(), ["x", "y"])
     assert encoder.names(0) == ("7", "blue sky")
     assert (dense(view) > 0).tolist() == [[True, True], [True, False], [False, False]]
@@ -283,7 +283,9 @@ def test_a_source_needs_no_ids_but_may_not_contradict_itself(write):
     tasks = pl.DataFrame({"task": ["a", "b"], "x": [1.0, 3.0]})
 
     def source(text):
-        return read_project([answers], tasks, [write("s.csv", text)], None, TableOptions()).sources
+        return read_survey(
+            [answers], tasks, [write("s.csv", text)], None, TableOptions()
+        ).project.sources
 
     (view,) = fit(tasks)[0].encode(*source("X\n3\n3\n2\n"))
     assert view.values[:, 0].tolist() == [1, 1, 0]

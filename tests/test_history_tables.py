@@ -8,10 +8,12 @@ import polars as pl
 import pytest
 
 from crowdloom.errors import InputError
+from crowdloom.formats.haul import Haul
 from crowdloom.formats.history import read_history
+from crowdloom.formats.labels import coded_labels
 from crowdloom.formats.lists import read_task_list, read_workers
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import answer_codes, project_of
+from crowdloom.formats.survey import survey_of
 
 CLEAN = (
     "worker,task,count,place,date\n007,owl,2,wood,1970-01-13\n7,owl,0,,\n7,jay,1,park,1970-02-01\n"
@@ -107,7 +109,6 @@ def test_a_mark_that_may_be_for_thousands_is_pointed_out(read, cell):
         ("worker,task,count\nbo,owl,1\nTotal,,1\n", "row 3: the task is blank"),
         ("ann,owl\nbo,jay\n", "no header, add the line: worker,task"),
         ('worker,task\nann,"owl\nann,jay\nann,tit"\n', "row 2: a quotation mark"),
-        ("task,worker,label,question\nt,w,a,one\nt,w,b,two\n", "several questions"),
     ],
 )
 def test_bad_histories(read, text, cause):
@@ -179,11 +180,19 @@ def test_frames_keep_their_ids(read, kind, moment, day):
     assert read(frame).frame.rows() == [(7, "007", 2, day)]
 
 
+def test_answers_to_several_questions_count_once_a_task(read):
+    table = read("task,worker,label,question\nt,w,a,one\nt,w,b,two\nu,w,a,one\n")
+    assert table.frame.rows() == [("w", "t", 1), ("w", "u", 1)]
+
+
 def test_answers_become_a_project_and_rows_keep_their_codes(read):
     table = read("task,worker,label\nb,ann,Dog\na,ann,cat\na,bo,\nb,bo,dog\nb,cy,dog\n")
     assert "skipped 1 row with a blank label" in table.notes[0]
-    project = project_of([table], PLAIN)
-    tasks, labels = answer_codes(project, table, PLAIN)
+    project = survey_of([Haul(table)], PLAIN).project
+    tasks, labels = (
+        project.tasks.codes(table.frame["task"]),
+        coded_labels(table, project.classes, False),
+    )
     assert project.tasks.decode(tasks).to_list() == table.frame["task"].to_list()
     assert project.classes.decode(labels).to_list() == ["dog", "cat", "dog", "dog"]
 

@@ -4,11 +4,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from markets import World
+from markets import World, inputs_of
 
 import crowdloom
-from crowdloom.encoders.models import Models
-from crowdloom.evaluation.policies import routing
+from crowdloom.evaluation.policies import Visits, routing
 from crowdloom.evaluation.replay import (
     AUTO_STOPPING,
     FIXED,
@@ -18,8 +17,6 @@ from crowdloom.evaluation.replay import (
     Script,
     answers_for,
 )
-from crowdloom.formats.project import read_project
-from crowdloom.pipeline.auto import Prepared
 from crowdloom.routing.router import Router
 from crowdloom.routing.stopping import Rules
 
@@ -30,8 +27,8 @@ def finished(n_tasks=300):
 
 
 def stage_of(answers):
-    project = read_project([answers], None, [], None, crowdloom.TableOptions())
-    return Script(Rules(1), 1, False).stage(Prepared.of(project, Models(), ()), 0)
+    inputs = inputs_of(answers)
+    return Script(Rules(1)).stage(inputs.prepared(), Visits.of(inputs.survey), 0)
 
 
 def test_routing_saves_most():
@@ -57,18 +54,19 @@ def test_truth_only_scores():
 def test_the_router_sees_no_answer_that_it_has_not_bought():
     stage = stage_of(finished(60)[1])
     bought = stage.place < 2
-    changed = replace(stage.answers, label=np.where(bought, stage.answers.label, 0))
-    other = replace(stage, briefing=stage.briefing.with_answers(changed))
+    ((answers, _),) = stage.hidden
+    changed = replace(answers, label=np.where(bought, answers.label, 0))
+    other = replace(stage, briefing=stage.briefing.with_answers([changed]))
     one, two = (s.router(bought, Rules(1)).pick(40) for s in (stage, other))
     assert np.array_equal(one, two)
-    assert not bought[stage.find(one)].any()
+    assert not bought[stage.visits.find(one)].any()
 
 
 def test_arriving_workers_are_not_chosen(monkeypatch):
     stage, served, record = stage_of(finished(60)[1]), [], Router.record
     monkeypatch.setattr(Router, "record", lambda *given: served.append(given[2]) or record(*given))
     points = list(routing(stage, Rules(1), arrivals=True))
-    assert served[:90] == stage.answers.worker[stage.order[:90]].tolist()
+    assert served[:90] == stage.visits.worker[stage.order[:90]].tolist()
     assert points[-1].answers == len(served)
 
 

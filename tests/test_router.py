@@ -76,7 +76,7 @@ def test_the_evidence_is_the_likelihood_of_each_skill():
 
 def test_two_workers_alone_cannot_show_each_other_up():
     router, _ = router_of(World({"good": 0.9, "blind": 0.25}, 500, 4).answers(2))
-    assert not router.skills.guessing.any()
+    assert not router.joint.parts[0].skills.guessing.any()
 
 
 @pytest.mark.parametrize("n_classes", [3, 40])
@@ -94,7 +94,7 @@ def test_skills_are_recovered():
     accuracy = dict(zip("abcdef", np.linspace(0.35, 0.95, 6), strict=True))
     router, _ = router_of(World(accuracy, 1500, 4).answers(4))
     skills = (np.array(list(accuracy.values())) - 0.25) / 0.75
-    assert router.skills.mean == pytest.approx(skills, abs=0.07)
+    assert router.joint.parts[0].skills.mean == pytest.approx(skills, abs=0.07)
 
 
 @given(st.lists(st.lists(st.integers(0, 99), max_size=30), max_size=8), st.integers(1, 120))
@@ -121,7 +121,9 @@ def test_single_answers_keep_up_with_a_refit():
     refit = matrix(crowdloom.aggregate(answers))
 
     def distance():
-        chances = [router.board.beliefs.chance(np.arange(400), np.full(400, k)) for k in range(3)]
+        chances = [
+            router.joint.boards[0].beliefs.chance(np.arange(400), np.full(400, k)) for k in range(3)
+        ]
         return np.abs(np.array(chances).T - refit).mean()
 
     before = distance()
@@ -158,18 +160,18 @@ def test_a_released_pair_is_as_if_never_picked():
     first = router.pick(1, np.array([2]))
     assert router.pick(1, np.array([2])).size == 0
     router.release(int(first.task[0]), 2)
-    assert not router.board.asked.any()
+    assert not router.joint.boards[0].asked.any()
     assert router.pick(1, np.array([2])).task == first.task
 
 
 def test_answers_settle_a_task_and_a_repeat_counts_once():
     world = World(equals(8, 0.9), 300)
     router, _ = router_of(pl.concat([world.answers(5), table([("x", "w0", "c0")])]), target=0.97)
-    assert router.statuses()[0] == OPEN
+    assert router.statuses()[0, 0] == OPEN
     for worker in (0, 1, 1, 2):
         router.record(0, worker, 0)
-    assert router.board.answers[0] == 3
-    assert router.statuses()[0] == DONE
+    assert router.joint.boards[0].answers[0] == 3
+    assert router.statuses()[0, 0] == DONE
     assert 0 not in router.pick(1000).task
 
 
@@ -181,4 +183,4 @@ def test_a_worker_who_starts_guessing_is_dropped_without_a_refit():
         router.record(int(pairs.task[0]), 6, int(world.random.integers(3)))
         given += 1
     assert 9 <= given < 80
-    assert router.skills.guessing.tolist() == [False] * 6 + [True]
+    assert router.joint.parts[0].skills.guessing.tolist() == [False] * 6 + [True]

@@ -15,7 +15,7 @@ from crowdloom.data.arrays import Bools
 from crowdloom.encoders.models import Models
 from crowdloom.evaluation.simulate import PAPER_SPAMMERS, paper_crowd
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_project
+from crowdloom.formats.survey import read_survey
 from crowdloom.pipeline.paper import PGM, STLALM, Codes, CrowdMKT, PaperMethod
 
 ENDINGS = {"image": "csv", "text": "parquet"}
@@ -62,7 +62,7 @@ class PaperSet:
         self.truth = pl.read_csv(folder / "truth.csv")
         # Any crowd will do here: all have the same tasks, workers and classes.
         crowd = paper_crowd(self.truth, 1, seed=0)
-        self.project = read_project([crowd], target, sources, None, TableOptions())
+        self.project = read_survey([crowd], target, sources, None, TableOptions()).project
         self._codes: dict[str, Codes] = {}
 
     def crowd(

@@ -20,7 +20,7 @@ def activelab(stage: Stage, budgets: Sequence[int]) -> Iterator[tuple[Point, np.
 
     Labels come from CROWDLAB or, for a task with no answers, from the classifier.
     """
-    answers, features = stage.answers, _features(stage)
+    answers, features = stage.hidden[0][0], _features(stage)
     counts, scores = np.zeros(answers.n_tasks, int), stage.briefing.lot
     labels = np.full(answers.n_tasks, -1)
     for budget in budgets:
@@ -48,12 +48,15 @@ def activelab(stage: Stage, budgets: Sequence[int]) -> Iterator[tuple[Point, np.
             labels[known] = found["label_quality"]["consensus_label"]
         scores, unlabelled = np.empty(answers.n_tasks), None if known.all() else chances[~known]
         scores[known], scores[~known] = get_active_learning_scores(wide, chances[known], unlabelled)
-        yield Point(0, counts.sum(), np.where(known, labels, chances.argmax(axis=1))), bought
+        yield (
+            Point(0, counts.sum(), [np.where(known, labels, chances.argmax(axis=1))[None]]),
+            bought,
+        )
 
 
 def _features(stage: Stage) -> np.ndarray:
     """Our text embeddings, or else standardised numbers."""
-    prepared = stage.briefing.prepared
+    prepared = stage.briefing.parts[0]
     dense = [view for view in prepared.encoded[1] if view.kind != "terms"]
     values = np.hstack([v.values if v.kind == "embedding" else scale(v.values) for v in dense])
     return values[np.argsort(prepared.project.content_tasks)]

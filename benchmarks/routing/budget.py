@@ -79,8 +79,8 @@ def _kept(folder: Path) -> list[float]:
             stage = hidden.stage(seed)
             bought = hidden.buy(stage, hidden.full, target)
             router = stage.router(bought, Rules(target))
-            labels, confidence = router.board.beliefs.best(router.board.tasks)
-            right, status = hidden.right(labels), router.statuses()[hidden.tasks]
+            confidence = router.joint.boards[0].beliefs.confidence(router.joint.tasks)
+            right, status = hidden.right(stage.labels(router)), router.statuses()[0, hidden.tasks]
             done, review = status == DONE, status == REVIEW
             surplus = confidence[hidden.tasks].mean() - right.mean()
             runs.append([*np.mean([right & done, done, review], axis=1), bought.sum(), surplus])

@@ -24,7 +24,7 @@ ALONE, ACTIVELAB = " without content", "ActiveLab"
 
 def evenly(stage: Stage, full: int) -> Iterator[Point]:
     """A fixed overlap, which may be a fraction."""
-    order = np.argsort(stage.place + stage.briefing.lot[stage.answers.task], stable=True)
+    order = np.argsort(stage.place + stage.briefing.lot[stage.visits.task], stable=True)
     for count in (SHARES * full).astype(int):
         bought = np.argsort(order) < count
         yield Point(0, bought.sum(), stage.top(bought)[0])
@@ -32,12 +32,12 @@ def evenly(stage: Stage, full: int) -> Iterator[Point]:
 
 def any_worker(stage: Stage) -> Iterator[Point]:
     """The router picks the tasks, and each gets its next answer, whoever gave that."""
-    task, counts = stage.answers.task, np.zeros(stage.answers.n_tasks, int)
+    task, counts = stage.visits.task, np.zeros(len(stage.briefing.lot), int)
     router = stage.router(stage.place < 0, Rules(1))
     for start, stop in stage.rounds():
         np.add.at(counts, router.pick(stop - start).task, 1)
         router = stage.router(stage.place < counts[task], Rules(1))
-        yield Point(0, counts.sum(), router.board.beliefs.best(router.board.tasks)[0])
+        yield Point(0, counts.sum(), stage.labels(router))
 
 
 def _curves(folder: Path) -> dict[str, np.ndarray]:

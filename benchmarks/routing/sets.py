@@ -10,12 +10,12 @@ from unittest.mock import patch
 import numpy as np
 
 from crowdloom.encoders.models import Models
-from crowdloom.evaluation.compare import scored_tasks
-from crowdloom.evaluation.policies import Stage
+from crowdloom.evaluation.policies import Stage, Visits
 from crowdloom.evaluation.replay import Script
+from crowdloom.evaluation.truth import read_truth
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_labelled, read_project
-from crowdloom.pipeline.auto import Prepared
+from crowdloom.formats.survey import read_survey
+from crowdloom.pipeline.fitting import Inputs
 from crowdloom.routing.stopping import Rules
 
 TEN = ["sp", "possent", "dog", "web", "face", "cf", "zc-us", "bird", "trec", "ms"]
@@ -50,23 +50,23 @@ class Hidden:
 
     def __init__(self, folder: Path, content: bool = True) -> None:
         options, tasks = TableOptions(repeats="first"), tasks_of(folder) if content else None
-        project = read_project([folder / "answers.csv"], tasks, [], None, options)
-        truth = read_labelled(folder / "truth.csv", "truth", options)
-        self.tasks, self.truth = scored_tasks(project, truth, exact=False)
-        self.prepared, self.answers = Prepared.of(project, Models(), ()), project.answers
-        self.full = int(project.answers.voices.clip(max=5).sum())
+        survey = read_survey([folder / "answers.csv"], tasks, [], None, options)
+        (self.truth,) = read_truth(folder / "truth.csv", survey.questions, options)
+        self.questions, self.visits = Inputs(survey, Models()).prepared(), Visits.of(survey)
+        self.answers, self.tasks = survey.project.answers, self.truth.tasks
+        self.full = int(self.answers.voices.clip(max=5).sum())
 
     def stage(self, seed: int) -> Stage:
-        return Script(Rules(1), 1, arrivals=False).stage(self.prepared, seed)
+        return Script(Rules(1)).stage(self.questions, self.visits, seed)
 
-    def right(self, labels: np.ndarray) -> np.ndarray:
-        return labels[self.tasks] == self.truth
+    def right(self, labels: list[np.ndarray]) -> np.ndarray:
+        return self.truth.right(labels[0])
 
     def buy(self, stage: Stage, budget: int, target: float = 1) -> np.ndarray:
         """What `assign` buys in ten equal rounds."""
         bought = np.zeros(len(self.answers), bool)
         for size in round_sizes(budget):
-            bought[stage.find(stage.router(bought, Rules(target)).pick(size))] = True
+            bought[self.visits.find(stage.router(bought, Rules(target)).pick(size))] = True
         return bought
 
 

@@ -11,8 +11,8 @@ import crowdloom
 from benchmarks.markdown import show
 from benchmarks.speed import COMMAND, medians, process, timed
 from crowdloom.encoders.models import Models
-from crowdloom.formats.project import read_project
-from crowdloom.pipeline.auto import Prepared
+from crowdloom.formats.survey import read_survey
+from crowdloom.pipeline.fitting import Inputs
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.offers import Anything
 from crowdloom.routing.router import Market
@@ -73,15 +73,15 @@ def _case(name: str, design: dict, folder: Path) -> list[str]:
 
 def _single_steps(n_tasks: int) -> list[str]:
     crowd = crowdloom.simulate(**LARGE | {"n_tasks": n_tasks, "n_workers": 200})
-    project = read_project([crowd.answers], None, [], None, crowdloom.TableOptions())
-    ones, random = np.ones(len(project.workers)), np.random.default_rng(0)
+    survey = read_survey([crowd.answers], None, [], None, crowdloom.TableOptions())
+    ones, random = np.ones(len(survey.project.workers)), np.random.default_rng(0)
     market = Market(Anything(ones > 0, np.ones(n_tasks, bool)), ones, ones * np.inf)
-    router = Briefing.of(Prepared.of(project, Models(), ())).router(market, Rules(1))
+    router = Briefing.of(Inputs(survey, Models()).prepared()).router(market, Rules(1))
     picked, seconds = [], []
     for worker in random.choice(np.flatnonzero(router.room), STEPS):
         picking = timed(lambda w=worker: picked.append(router.pick(1, np.array([w]))))
         for task in picked[-1].task:
-            label = router.board.beliefs.classes[random.integers(2), task]
+            label = router.joint.boards[0].beliefs.classes[random.integers(2), task]
             seconds.append((picking, timed(partial(router.record, task, worker, label))))
     figures = 1000 * np.percentile(seconds, [50, 99], axis=0).T.ravel()
     return [f"{n_tasks:,}", *(f"{figure:.2f}" for figure in figures)]

@@ -2,9 +2,11 @@
 
 from crowdloom.api.aggregation import aggregate, load
 from crowdloom.api.assigning import Plan, assign, plan
+from crowdloom.api.converting import Conversion, convert
 from crowdloom.api.rankings import Comparison, evaluate_recommenders
 from crowdloom.api.recommending import fit_recommender, load_recommender
 from crowdloom.api.replaying import Replay, replay
+from crowdloom.api.result import Result
 from crowdloom.api.trials import Simulation, evaluate, simulate
 from crowdloom.consensus.auto.model import Auto
 from crowdloom.consensus.awmv import AWMV
@@ -17,7 +19,6 @@ from crowdloom.errors import InputError
 from crowdloom.formats.options import TableOptions
 from crowdloom.pipeline.paper import PGM, STLALM, CrowdMKT
 from crowdloom.pipeline.recommending.recommender import Recommender
-from crowdloom.pipeline.result import Result
 from crowdloom.recommend.als_neg import ALSNeg
 from crowdloom.recommend.auto.model import AutoRecommender
 from crowdloom.recommend.feature_reg import FeatureReg
@@ -37,6 +38,7 @@ __all__ = [
     "Auto",
     "AutoRecommender",
     "Comparison",
+    "Conversion",
     "CrowdMKT",
     "DawidSkene",
     "FeatureReg",
@@ -52,6 +54,7 @@ __all__ = [
     "ZenCrowd",
     "aggregate",
     "assign",
+    "convert",
     "evaluate",
     "evaluate_recommenders",
     "fit_recommender",

@@ -4,28 +4,26 @@ import logging
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import polars as pl
 
-from crowdloom.api.inputs import Source, chosen_models, opened_sources, read_interests
+from crowdloom.api.inputs import Source, read_inputs, read_interests
 from crowdloom.errors import require
 from crowdloom.formats.fields import chosen_fields, with_fields
 from crowdloom.formats.frames import FrameKind
-from crowdloom.formats.labels import without_labels
 from crowdloom.formats.lists import read_pairs
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import project_of, read_answers
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.roster import read_roster
-from crowdloom.pipeline.auto import Prepared
 from crowdloom.routing.batch import Batch
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.campaign import Campaign
 from crowdloom.routing.interest import interest_of
+from crowdloom.routing.standing import Standing
 from crowdloom.routing.stopping import Rules, require_count
 from crowdloom.wording import quoted
 
@@ -51,17 +49,17 @@ class Plan:
     @cached_property
     def status(self) -> Any:
         """task, status (open, done or needs review), label, confidence, answers, asked, reason."""
-        return self._kind.convert(self._batch.status_table())
+        return self._kind.convert(self._batch.standing.table(self._batch.project.tasks))
 
     @property
     def accuracy(self) -> float | None:
         """The estimate for all tasks now. There is none before the answers show two classes."""
-        return self._batch.accuracy
+        return self._batch.standing.accuracy
 
     @property
     def answers_needed(self) -> int | None:
         """About how many more the target needs, those asked for included. None with no target."""
-        forecast = self._batch.forecast
+        forecast = self._batch.standing.forecast
         return None if forecast is None else forecast.answers
 
     @property
@@ -134,31 +132,31 @@ def plan(
         "say who can be asked, with --workers or --available",
     )
     rules, options = Rules(target_accuracy, min_answers, max_answers), TableOptions(**reading)
-    tables, models = as_list(answers) or [NO_ANSWERS], chosen_models(encoder, image_encoder)
-    read, (related, earlier) = read_answers(tables, options), opened_sources(sources)
-    project = project_of(read, options, tasks, related, gold, may_be_empty=True)
-    names, batches = chosen_fields(project, fields), as_list(pending)
+    tables = as_list(answers) or [NO_ANSWERS]
+    inputs = read_inputs(
+        tables, tasks, sources, gold, None, encoder, image_encoder, options, may_be_empty=True
+    )
+    names, batches = chosen_fields(inputs.survey.project, fields), as_list(pending)
     if batches and all(isinstance(pair, tuple) for pair in batches):  # pairs, not tables
         batches = [batches]
     campaign = Campaign.of(
-        project,
+        inputs.survey,
         roster=None if workers is None else read_roster(workers, options),
         available=None if available is None else read_pairs(available, "available", options),
         pending=[read_pairs(table, "pending", options) for table in batches],
-        skipped=[without_labels(table, options) for table in read],
         described_only=bool(names),
     )
-    project, notes = campaign.project, list(campaign.project.notes)
-    recommender = read_interests(history, project, models, options)
-    briefing = Briefing.of(Prepared.of(project, models, earlier))
+    project, notes = campaign.survey.project, list(campaign.survey.notes)
+    recommender = read_interests(history, project, inputs.models, options)
+    briefing = Briefing.of(replace(inputs, survey=campaign.survey).prepared())
     router = briefing.router(campaign.market, rules)
     router.expect(campaign.pending)
     if recommender is not None:
         offer = campaign.market.offer
-        wanted = offer.tasks & router.board.wanting
+        wanted = offer.tasks & router.joint.wanting(router.joint.tasks)
         liked = interest_of(recommender, project, offer.workers, wanted, budget)
         router.interest = liked
         notes.append(f"The history shows the interests of {liked.workers.sum():,} of the workers.")
     pairs = router.pick(int(budget), spend=float(money))
-    batch = Batch(project, router, pairs, int(budget), float(money))
+    batch = Batch(project, Standing(router, briefing.briefs, pairs), int(budget), float(money))
     return Plan(batch, names, FrameKind.of(tables[0]), [*notes, *briefing.notes])

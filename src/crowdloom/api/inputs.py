@@ -5,19 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from crowdloom.api.result import Result
 from crowdloom.data.project import Project
 from crowdloom.encoders.models import TFIDF, Models
 from crowdloom.errors import require
 from crowdloom.formats.history import read_history
+from crowdloom.formats.labelled import read_labelled
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_labelled, read_project, read_tasks, table_of
 from crowdloom.formats.reading import TableLike, as_list
-from crowdloom.pipeline.earlier import Earlier
+from crowdloom.formats.survey import read_survey
+from crowdloom.formats.tasks import read_tasks, table_of
+from crowdloom.pipeline.earlier import Past
 from crowdloom.pipeline.fitting import Inputs
 from crowdloom.pipeline.recommending.ledger import Ledger
 from crowdloom.pipeline.recommending.recommender import Recommender
 from crowdloom.pipeline.recommending.saved import FittedRecommender, open_recommender
-from crowdloom.pipeline.result import Result
 from crowdloom.pipeline.saved import MODEL_FILE, load_model
 from crowdloom.recommend.auto.model import AutoRecommender
 
@@ -33,17 +35,15 @@ def read_inputs(
     encoder: str | os.PathLike[str] | None,
     image_encoder: str | os.PathLike[str] | None,
     options: TableOptions,
+    may_be_empty: bool = False,
 ) -> Inputs:
-    tables, earlier = opened_sources(sources)
-    project = read_project(answers, tasks, tables, gold, options, workers)
-    return Inputs(project, chosen_models(encoder, image_encoder), earlier)
-
-
-def opened_sources(sources: Sequence[Source]) -> tuple[list[TableLike], tuple[Earlier, ...]]:
-    """The related tables, and the earlier projects."""
     given = [_opened(source, number) for number, source in enumerate(as_list(sources), 1)]
-    tables = [source for source in given if not isinstance(source, Earlier)]
-    return tables, tuple(source for source in given if isinstance(source, Earlier))
+    tables = [source for source in given if not isinstance(source, Past)]
+    return Inputs(
+        read_survey(answers, tasks, tables, gold, options, workers, may_be_empty),
+        chosen_models(encoder, image_encoder),
+        [source for source in given if isinstance(source, Past)],
+    )
 
 
 def read_ledger(
@@ -90,7 +90,7 @@ def chosen_models(
     return Models(TFIDF if str(text).lower() in (TFIDF, "tf-idf") else text, image)
 
 
-def _opened(source: Source, number: int) -> TableLike | Earlier:
+def _opened(source: Source, number: int) -> TableLike | Past:
     if isinstance(source, Result):
         return source.as_source(f"earlier result {number}")
     if not isinstance(source, str | os.PathLike):
@@ -102,5 +102,7 @@ def _opened(source: Source, number: int) -> TableLike | Earlier:
             f"{path}: no {MODEL_FILE} here. A source is a tasks table or an earlier output folder.",
         )
     return (
-        Earlier(str(path), load_model(path)) if path.is_dir() or path.suffix == ".npz" else source
+        Past(str(path), load_model(path).questions)
+        if path.is_dir() or path.suffix == ".npz"
+        else source
     )

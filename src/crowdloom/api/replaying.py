@@ -9,16 +9,16 @@ from typing import Any
 
 import polars as pl
 
-from crowdloom.api.inputs import Source, chosen_models, opened_sources
+from crowdloom.api.inputs import Source, read_inputs
+from crowdloom.data.survey import parts_of
 from crowdloom.errors import require
-from crowdloom.evaluation.compare import scored_tasks
+from crowdloom.evaluation.policies import Visits
 from crowdloom.evaluation.replay import Script, mean_curves, play, savings
+from crowdloom.evaluation.truth import read_truth
 from crowdloom.formats.frames import FrameKind
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import file_order, project_of, read_answers, read_labelled
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.writing import table_writer, write_files
-from crowdloom.pipeline.auto import Prepared
 from crowdloom.report.charts import chart_writer, replay_chart
 from crowdloom.routing.stopping import Rules, require_count
 from crowdloom.wording import counted, quoted
@@ -106,16 +106,17 @@ def replay(
     reading.setdefault("repeats", "first")
     rules, options = Rules(target_accuracy), TableOptions(**reading)
     require(options.repeats in ("first", "last"), "a replay takes a worker's first or last answer")
-    tables, (related, earlier) = as_list(answers), opened_sources(sources)
-    read = read_answers(tables, options)
-    project = project_of(read, options, tasks, related, gold, workers)
-    require(len(project.classes) > 1, f"{read[0].name}: every answer has the same label")
-    scored = scored_tasks(project, read_labelled(truth, "truth", options), options.exact_labels)
-    order = file_order(project, read, options) if arrivals == "file" else None
-    prepared = Prepared.of(project, chosen_models(encoder, image_encoder), earlier)
-    runs = play(prepared, Script(rules, orders, arrivals != "chosen", order), *scored)
-    note = (
-        f"Replayed {counted(len(project.answers), 'answer')} in {counted(orders, 'order')}, and "
-        f"scored {counted(len(scored[0]), 'task')}."
+    tables = as_list(answers)
+    inputs = read_inputs(tables, tasks, sources, gold, workers, encoder, image_encoder, options)
+    survey = inputs.survey
+    require(
+        all(len(part.classes) > 1 for part in parts_of(survey.questions)),
+        "every answer to a question has the same label. Declare --classes, or pick a --question.",
     )
-    return Replay(runs, FrameKind.of(tables[0]), [*project.notes, note])
+    truths, visits = read_truth(truth, survey.questions, options), Visits.of(survey)
+    runs = play(inputs.prepared(), visits, Script(rules, orders, arrivals), truths)
+    note = (
+        f"Replayed {counted(len(visits.task), 'answer')} in {counted(orders, 'order')}, and "
+        f"scored {counted(sum(len(known.tasks) for known in truths), 'label')}."
+    )
+    return Replay(runs, FrameKind.of(tables[0]), [*survey.notes, *survey.project.notes, note])

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from crowdloom.api.inputs import Source, read_inputs
-from crowdloom.errors import require
 from crowdloom.evaluation.compare import compare, usable_methods
 from crowdloom.evaluation.simulate import Design, simulate_crowd
+from crowdloom.evaluation.truth import read_truth
 from crowdloom.formats.frames import FrameKind, to_polars
+from crowdloom.formats.labelled import read_labelled
 from crowdloom.formats.labels import find_classes, label_codes
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_labelled
 from crowdloom.formats.reading import TableLike, as_list
-from crowdloom.formats.writing import table_writer, write_files
+from crowdloom.formats.writing import refuse_existing, table_writer, write_files
 from crowdloom.pipeline.methods import Method, resolve
 
 
@@ -40,8 +40,8 @@ def evaluate(
     chosen = [resolve(method) for method in as_list(methods)]
     options, tables = TableOptions(**reading), as_list(answers)
     inputs = read_inputs(tables, tasks, sources, gold, workers, encoder, image_encoder, options)
-    known = read_labelled(truth, "truth", options)
-    scores = compare(inputs, known, chosen or usable_methods(inputs.project), options.exact_labels)
+    truths = read_truth(truth, inputs.survey.questions, options)
+    scores = compare(inputs, truths, chosen or usable_methods(inputs.survey.project))
     return FrameKind.of(tables[0]).convert(scores)
 
 
@@ -61,11 +61,8 @@ class Simulation:
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Real answers often have the same file name, so nothing is replaced unless asked."""
         tables = self.files().items()
-        for path in (Path(folder, name) for name in self.files()):
-            require(
-                overwrite or not path.exists(),
-                f"{path}: this file exists. Pick another folder, or replace it with --overwrite.",
-            )
+        if not overwrite:
+            refuse_existing(Path(folder), self.files())
         write_files(Path(folder), {name: table_writer(to_polars(t, name)) for name, t in tables})
 
 

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from crowdloom.cli import options
+from crowdloom.cli import options, reading
 
 
+@reading.takes(reading.LAYOUT, reading.LABELS, reading.REPEATS)
 def aggregate(
     context: Context,
     answers: options.AnswerFiles,
@@ -18,10 +19,11 @@ def aggregate(
             "-o",
             "--output",
             metavar="DIR",
-            help="A folder for all tables and the model; or the labels go to standard output.",
+            help="A folder for the report, the tables and the model; or the labels are printed.",
         ),
     ] = None,
     method: Annotated[str, Option(metavar="NAME", help=f"One of {options.METHOD_NAMES}.")] = "auto",
+    target_accuracy: options.TargetAccuracy = 0.95,
     tasks: options.TasksFile = None,
     sources: options.SourceFiles = None,
     gold: options.GoldFile = None,
@@ -31,27 +33,20 @@ def aggregate(
     k: options.Atoms = None,
     gamma: options.Gamma = None,
     tau: options.Tau = None,
-    task_column: options.TaskColumn = "task",
-    worker_column: options.WorkerColumn = "worker",
-    label_column: options.LabelColumn = "label",
-    classes: options.Classes = None,
-    missing: options.Missing = None,
-    blank_label: options.BlankLabel = None,
-    exact_labels: options.ExactLabels = False,
-    repeats: options.Repeats = "share",
-    raw_csv: options.RawCsv = False,
 ) -> None:
     """Find the labels, their confidence and the workers' skill."""
     from crowdloom import api
+    from crowdloom.api.result import OUTPUT_FILES
     from crowdloom.formats.writing import check_target, write_csv
-    from crowdloom.pipeline.result import OUTPUT_FILES
 
     if output is not None:
         check_target(output, OUTPUT_FILES, options.input_files(context))
     (chosen,) = options.methods(context, [method])
-    result = api.aggregate(answers, method=chosen, **options.table_keywords(context))
+    result = api.aggregate(
+        answers, method=chosen, target_accuracy=target_accuracy, **options.table_keywords(context)
+    )
     if output is None:
-        write_csv(result.labels, sys.stdout.buffer, raw_csv)
+        write_csv(result.labels, sys.stdout.buffer, context.params["raw_csv"])
     else:
         result.save(output)
     print(result.summary, file=sys.stderr)

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from crowdloom.cli import options
+from crowdloom.cli import options, reading
 
 
+@reading.takes(reading.LAYOUT, reading.LABELS, reading.REPEATS)
 def assign(
     context: Context,
     answers: options.AnswerFiles,
@@ -58,15 +59,6 @@ def assign(
     gold: options.GoldFile = None,
     encoder: options.TextEncoder = None,
     image_encoder: options.ImageEncoder = None,
-    task_column: options.TaskColumn = "task",
-    worker_column: options.WorkerColumn = "worker",
-    label_column: options.LabelColumn = "label",
-    classes: options.Classes = None,
-    missing: options.Missing = None,
-    blank_label: options.BlankLabel = None,
-    exact_labels: options.ExactLabels = False,
-    repeats: options.Repeats = "share",
-    raw_csv: options.RawCsv = False,
 ) -> None:
     """Choose the next answers to buy, and from whom."""
     from crowdloom import api
@@ -76,10 +68,12 @@ def assign(
     request = ["available", "pending", "spend", "target_accuracy", "min_answers", "max_answers"]
     keywords = options.table_keywords(context) | options.given(context, [*request, "history"])
     plan = api.plan(answers, budget=budget, fields=fields or all_fields, **keywords)
-    writers = {} if output is None else {output: table_writer(plan.batch, raw_csv)}
+    writers = (
+        {} if output is None else {output: table_writer(plan.batch, context.params["raw_csv"])}
+    )
     if status is not None:
-        writers[status] = table_writer(plan.status, raw_csv)
+        writers[status] = table_writer(plan.status, context.params["raw_csv"])
     write_paths(writers)
     print(plan.summary, file=sys.stderr)
     if output is None:
-        write_csv(plan.batch, sys.stdout.buffer, raw_csv)
+        write_csv(plan.batch, sys.stdout.buffer, context.params["raw_csv"])

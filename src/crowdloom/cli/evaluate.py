@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from crowdloom.cli import options
+from crowdloom.cli import options, reading
 
 
+@reading.takes(reading.LAYOUT, reading.LABELS, reading.REPEATS, reading.HISTORY)
 def evaluate(
     context: Context,
     answers: Annotated[
@@ -54,19 +55,6 @@ def evaluate(
     regularization: options.Regularization = None,
     factors: options.Factors = None,
     form: options.Form = None,
-    task_column: options.TaskColumn = "task",
-    worker_column: options.WorkerColumn = "worker",
-    label_column: options.LabelColumn = "label",
-    count_column: options.CountColumn = None,
-    place_column: options.PlaceColumn = None,
-    date_column: options.DateColumn = None,
-    date_order: options.DateOrder = None,
-    classes: options.Classes = None,
-    missing: options.Missing = None,
-    blank_label: options.BlankLabel = None,
-    exact_labels: options.ExactLabels = False,
-    repeats: options.Repeats = "share",
-    raw_csv: options.RawCsv = False,
 ) -> None:
     """Score methods side by side: labels against truth, or recommenders on a held-out history."""
     import polars as pl

@@ -11,6 +11,7 @@ from typer import Exit, Option, Typer
 
 from crowdloom.cli.aggregate import aggregate
 from crowdloom.cli.assign import assign
+from crowdloom.cli.convert import convert
 from crowdloom.cli.evaluate import evaluate
 from crowdloom.cli.predict import predict
 from crowdloom.cli.recommend import recommend
@@ -25,7 +26,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (aggregate, predict, recommend, assign, replay, evaluate, simulate):
+for command in (aggregate, convert, predict, recommend, assign, replay, evaluate, simulate):
     app.command()(command)
 
 

@@ -1,13 +1,12 @@
 """The arguments that several commands share."""
 
-import csv
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from crowdloom.cli.reading import parsed
 from crowdloom.errors import InputError, require
 
 METHOD_NAMES = "auto, majority, awmv, zencrowd, dawid-skene, bwa, ebcc, pgm, stl-alm, crowdmkt"
@@ -17,9 +16,7 @@ RECOMMENDER_SETTINGS = ("alpha", "regularization", "factors", "form")
 
 AnswerFiles = Annotated[
     list[Path],
-    Argument(
-        metavar="ANSWERS...", help="Tables of task, worker, label: CSV, TSV, Parquet or JSON Lines."
-    ),
+    Argument(metavar="ANSWERS...", help="Tables of task, worker, label; wide tables; or exports."),
 ]
 TasksFile = Annotated[
     Path | None,
@@ -74,50 +71,6 @@ Factors = Annotated[int | None, Option(metavar="N", help="ifts, als-neg: the fac
 Form = Annotated[
     str | None, Option(metavar="NAME", help="nnls: solve the objective, or do as the paper does.")
 ]
-TaskColumn = Annotated[str, Option(metavar="NAME", help="The column of task ids.")]
-WorkerColumn = Annotated[str, Option(metavar="NAME", help="The column of worker ids.")]
-LabelColumn = Annotated[str, Option(metavar="NAME", help="The column of labels.")]
-CountColumn = Annotated[
-    str | None, Option(metavar="NAME", help='A history\'s column of counts; "" for none.')
-]
-PlaceColumn = Annotated[
-    str | None, Option(metavar="NAME", help='A history\'s column of places; "" for none.')
-]
-DateColumn = Annotated[
-    str | None, Option(metavar="NAME", help='A history\'s column of dates; "" for none.')
-]
-DateOrder = Annotated[
-    str | None, Option(metavar="ORDER", help="How to read a date like 01/02/03: dmy, mdy or ymd.")
-]
-Classes = Annotated[
-    str | None,
-    Option(
-        metavar="A,B,...", help="Every allowed label, as a CSV row; it may hold ones with no votes."
-    ),
-]
-Missing = Annotated[
-    list[str] | None,
-    Option(metavar="TEXT", help="A label that means no answer, such as NA. Repeatable."),
-]
-BlankLabel = Annotated[
-    str | None, Option(metavar="LABEL", help="Read a blank label as this one, and do not skip it.")
-]
-ExactLabels = Annotated[
-    bool,
-    Option(
-        "--exact-labels", help="Keep apart labels that differ in case, outer spaces or 1.0 for 1."
-    ),
-]
-Repeats = Annotated[
-    str,
-    Option(
-        metavar="RULE", help="A worker's answers on one task share a voice; or first, last, all."
-    ),
-]
-RawCsv = Annotated[
-    bool,
-    Option("--raw-csv", help="Neither add nor strip the apostrophe that guards against formulas."),
-]
 
 
 def table_keywords(context: Context, *but: str) -> dict[str, Any]:
@@ -128,11 +81,7 @@ def table_keywords(context: Context, *but: str) -> dict[str, Any]:
 
     names = ["tasks", "sources", "gold", "workers", "encoder", "image_encoder"]
     names += [field.name for field in fields(TableOptions)]
-    keywords = given(context, [name for name in names if name not in but])
-    if "classes" in keywords:
-        rows = csv.reader(io.StringIO(keywords["classes"], newline=""), skipinitialspace=True)
-        keywords["classes"] = [label for row in rows for label in row]
-    return keywords
+    return parsed(given(context, [name for name in names if name not in but]))
 
 
 def methods(context: Context, names: list[str]) -> list[Any]:
@@ -160,7 +109,9 @@ def input_files(context: Context) -> list[Path]:
 
     single = ["tasks", "gold", "truth", "workers", "test", "allow", "block", "available"]
     paths = list(given(context, single).values())
-    for several in given(context, ["answers", "history", "sources", "pending"]).values():
+    for several in given(
+        context, ["answers", "history", "sources", "pending", "label_map"]
+    ).values():
         paths += several
     paths += [Path(path, MODEL_FILE) for path in context.params.get("sources") or ()]
     return [Path(path) for path in paths]

@@ -4,12 +4,14 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from crowdloom.cli import options
+from crowdloom.cli import options, reading
 
 
+@reading.takes(reading.TEXT)
 def predict(
+    context: Context,
     model: Annotated[
         Path, Argument(metavar="DIR", help="The output folder of `aggregate --tasks`.")
     ],
@@ -20,23 +22,21 @@ def predict(
         Path | None,
         Option("-o", "--output", metavar="FILE", help="A CSV or Parquet file for the labels."),
     ] = None,
-    task_column: options.TaskColumn = "task",
-    raw_csv: options.RawCsv = False,
 ) -> None:
     """Label new tasks from their content alone."""
     from crowdloom import api
+    from crowdloom.api.result import OUTPUT_FILES
     from crowdloom.formats.writing import check_target, table_writer, write_csv, write_files
-    from crowdloom.pipeline.result import OUTPUT_FILES
     from crowdloom.wording import counted
 
     if output is not None:
         check_target(
             output.parent, [output.name], [tasks, model, *(model / n for n in OUTPUT_FILES)]
         )
-    labels = api.load(model).predict(tasks, task_column=task_column, raw_csv=raw_csv)
+    labels = api.load(model).predict(tasks, **options.table_keywords(context, "tasks"))
     if output is None:
-        write_csv(labels, sys.stdout.buffer, raw_csv)
+        write_csv(labels, sys.stdout.buffer, context.params["raw_csv"])
     else:
-        write_files(output.parent, {output.name: table_writer(labels, raw_csv)})
+        write_files(output.parent, {output.name: table_writer(labels, context.params["raw_csv"])})
     sure = labels["confidence"].mean()
     print(f"Labelled {counted(len(labels), 'task')}. Mean confidence: {sure:.3f}.", file=sys.stderr)

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from crowdloom.cli import options
+from crowdloom.cli import options, reading
 
 
+@reading.takes(reading.COLUMNS, reading.HISTORY)
 def recommend(
     context: Context,
     history: Annotated[
@@ -62,15 +63,6 @@ def recommend(
     regularization: options.Regularization = None,
     factors: options.Factors = None,
     form: options.Form = None,
-    task_column: options.TaskColumn = "task",
-    worker_column: options.WorkerColumn = "worker",
-    label_column: options.LabelColumn = "label",
-    count_column: options.CountColumn = None,
-    place_column: options.PlaceColumn = None,
-    date_column: options.DateColumn = None,
-    date_order: options.DateOrder = None,
-    missing: options.Missing = None,
-    raw_csv: options.RawCsv = False,
 ) -> None:
     """Give each worker a ranked list of tasks."""
     from crowdloom import api
@@ -101,13 +93,13 @@ def recommend(
         spread=spread,
         reasons=reasons,
     )
-    writers = {} if output is None else {output: table_writer(lists, raw_csv)}
+    writers = {} if output is None else {output: table_writer(lists, context.params["raw_csv"])}
     if preferences is not None:
-        writers[preferences] = table_writer(recommender.preferences, raw_csv)
+        writers[preferences] = table_writer(recommender.preferences, context.params["raw_csv"])
     if save is not None:
         writers[save] = recommender.save
     print(recommender.summary, *lists.notes, sep="\n", file=sys.stderr)
     write_paths(writers)
     if output is None:
-        write_csv(lists, sys.stdout.buffer, raw_csv)
+        write_csv(lists, sys.stdout.buffer, context.params["raw_csv"])
     print(f"Made lists for {counted(lists.n_workers, 'worker')}.", file=sys.stderr)

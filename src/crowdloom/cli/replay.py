@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from crowdloom.cli import options
+from crowdloom.cli import options, reading
 
 
+@reading.takes(reading.LAYOUT, reading.LABELS)
 def replay(
     context: Context,
     answers: options.AnswerFiles,
@@ -38,14 +39,6 @@ def replay(
     workers: options.WorkersFile = None,
     encoder: options.TextEncoder = None,
     image_encoder: options.ImageEncoder = None,
-    task_column: options.TaskColumn = "task",
-    worker_column: options.WorkerColumn = "worker",
-    label_column: options.LabelColumn = "label",
-    classes: options.Classes = None,
-    missing: options.Missing = None,
-    blank_label: options.BlankLabel = None,
-    exact_labels: options.ExactLabels = False,
-    raw_csv: options.RawCsv = False,
 ) -> None:
     """Show what a finished project would have saved."""
     from crowdloom import api

@@ -15,7 +15,8 @@ class Content:
     """The columns that describe some tasks, one row a task.
 
     `name` and `rows` are for messages. A source may have no `ids`. Image paths start from
-    `folder`. The long form arrives as one column, `feature`, of lists.
+    `folder`. The long form arrives as one column, `feature`, of lists. Content that was
+    `found` beside the answers was not asked for, so trouble with it must not stop a fit.
     """
 
     name: str
@@ -24,6 +25,7 @@ class Content:
     ids: pl.Series | None = None
     folder: Path = Path()
     decimal_comma: bool = False
+    found: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Project:
     """`content_tasks` has the task code of each row of `content`.
 
     `notes` say what was skipped or merged while reading. `groups` has each worker's declared
-    group, if the workers table has any.
+    group, if the workers table has any. `ordered` classes are a scale.
     """
 
     answers: Answers
@@ -43,3 +45,4 @@ class Project:
     sources: tuple[Content, ...] = ()
     notes: tuple[str, ...] = ()
     groups: Ints | None = None
+    ordered: bool = False

@@ -7,66 +7,65 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from crowdloom.data.answers import NO_GOLD
-from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
-from crowdloom.data.vocabulary import UNKNOWN
-from crowdloom.errors import require
-from crowdloom.formats.ids import no_match, refuse_near_misses
-from crowdloom.formats.labels import label_codes, new_labels
-from crowdloom.formats.table import Table
-from crowdloom.metrics.labels import accuracy, calibration_error, macro_f1
-from crowdloom.pipeline.fitting import Inputs, fit_project
+from crowdloom.evaluation.truth import Truth
+from crowdloom.metrics.labels import calibration_error, macro_f1
+from crowdloom.pipeline.fitting import Inputs, fit_survey
 from crowdloom.pipeline.methods import METHODS, Method
+from crowdloom.pipeline.outcome import Outcome
 from crowdloom.pipeline.paper import PaperMethod
-from crowdloom.wording import quoted, some
 
 
 def usable_methods(project: Project) -> list[Method]:
-    methods = [make() for make in METHODS.values()]
-    return [m for m in methods if project.content is not None or not isinstance(m, PaperMethod)]
+    described = project.content is not None and not project.content.found
+    return [
+        m
+        for m in (make() for make in METHODS.values())
+        if described or not isinstance(m, PaperMethod)
+    ]
 
 
-def compare(inputs: Inputs, truth: Table, methods: Sequence[Method], exact: bool) -> pl.DataFrame:
-    """Score the answered tasks that have truth. Gold tasks are left out: the methods saw them."""
-    tasks, true_classes = scored_tasks(inputs.project, truth, exact)
+def compare(inputs: Inputs, truths: Sequence[Truth], methods: Sequence[Method]) -> pl.DataFrame:
+    """A row for each method and question. The seconds are for all questions."""
     rows, names = [], Counter(method.name for method in methods)
     for method in methods:
         started = time.perf_counter()
-        labels, confidence = fit_project(inputs, method).top
+        outcomes = fit_survey(inputs, method).outcomes
         seconds = time.perf_counter() - started
-        rows.append(
-            {
-                "method": method.name if names[method.name] == 1 else repr(method),
-                "accuracy": accuracy(true_classes, labels[tasks]),
-                "macro_f1": macro_f1(true_classes, labels[tasks]),
-                "calibration_error": calibration_error(
-                    true_classes, labels[tasks], confidence[tasks]
-                ),
-                "seconds": seconds,
-                "tasks": len(tasks),
-            }
+        for truth in truths:
+            outcome = outcomes[truth.number]
+            name = method.name if names[method.name] == 1 else repr(method)
+            named = {"question": outcome.question.name} if len(outcomes) > 1 else {}
+            first, more = _scores(outcome, truth)
+            rows.append(
+                {
+                    "method": name,
+                    **first,
+                    "seconds": seconds,
+                    "tasks": len(truth.tasks),
+                    **named,
+                    **more,
+                }
+            )
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _scores(outcome: Outcome, truth: Truth) -> tuple[dict[str, float], dict[str, float]]:
+    """Those of every question, and those of its kind. A set of ticks is right only as a whole."""
+    classes, confidence = outcome.decided
+    right, given = truth.right(classes), classes[:, truth.tasks]
+    if outcome.multi:
+        hits, mentions = (given & truth.classes).sum(axis=1), (given + truth.classes).sum(axis=1)
+        f1 = (
+            float(np.mean(2 * hits[mentions > 0] / mentions[mentions > 0]))
+            if mentions.any()
+            else 1.0
         )
-    return pl.DataFrame(rows)
-
-
-def scored_tasks(project: Project, truth: Table, exact: bool) -> tuple[Ints, Ints]:
-    """The codes of the tasks to score, and their true classes."""
-    refuse_near_misses(truth, project.tasks)
-    tasks = project.tasks.codes(truth.frame["task"])
-    answered = (tasks != UNKNOWN) & (project.answers.voices[tasks] > 0)
-    if not answered.any():
-        raise no_match(truth, project.tasks)
-    scored = np.flatnonzero(answered & (project.answers.gold[tasks] == NO_GOLD))
-    require(
-        len(scored) > 0, f"{truth.name}: all its answered tasks are gold, so none can be scored"
-    )
-    labels = truth.frame["label"].gather(scored)
-    classes = project.classes.extended(new_labels(project.classes, labels, exact))
-    true_classes = label_codes(classes, labels, exact)
-    require(
-        bool((true_classes < len(project.classes)).any()),
-        f"{truth.name}: its labels, such as {quoted(labels[0])}, are not those of the answers: "
-        f"{some(project.classes.values.to_list())}",
-    )
-    return tasks[scored], true_classes
+        more = {"option_accuracy": float(np.mean(given == truth.classes))}
+    else:
+        f1, more = macro_f1(truth.classes[0], given[0]), {}
+    if outcome.question.kind == "ordered":
+        on_scale = truth.classes[0] < len(outcome.first.classes)
+        more = {"mean_absolute_error": float(np.abs(given - truth.classes)[0, on_scale].mean())}
+    error = calibration_error(right.astype(int), np.ones(len(right), int), confidence[truth.tasks])
+    return {"accuracy": float(right.mean()), "macro_f1": f1, "calibration_error": error}, more

@@ -1,16 +1,24 @@
 """What each policy would have bought on a finished project, and how right it would have been."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from crowdloom.data.arrays import Floats, Ints
+from crowdloom.data.arrays import Floats
+from crowdloom.data.survey import Question
 from crowdloom.driver.progress import track
-from crowdloom.evaluation.policies import Point, Stage, confidence_stopping, fixed_overlap, routing
-from crowdloom.metrics.labels import accuracy
+from crowdloom.evaluation.policies import (
+    Point,
+    Stage,
+    Visits,
+    confidence_stopping,
+    fixed_overlap,
+    routing,
+)
+from crowdloom.evaluation.truth import Truth
 from crowdloom.pipeline.auto import Prepared
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.stopping import Rules
@@ -22,17 +30,16 @@ NEARLY = 0.01  # the last point of accuracy is mostly luck
 
 @dataclass(frozen=True, eq=False)
 class Script:
-    """With `arrivals` the router cannot choose its workers. `order` is that of the answers, if it
-    is given and not drawn."""
+    """`arrivals` is "chosen" if the router may choose its workers, or else "random" or "file"."""
 
     rules: Rules
-    orders: int
-    arrivals: bool
-    order: Ints | None = None
+    orders: int = 1
+    arrivals: str = "chosen"
 
-    def stage(self, prepared: Prepared, seed: int) -> Stage:
-        drawn = np.random.default_rng(seed).permutation(len(prepared.project.answers))
-        return Stage(Briefing.of(prepared, seed), drawn if self.order is None else self.order)
+    def stage(self, questions: tuple[Question[Prepared], ...], visits: Visits, seed: int) -> Stage:
+        drawn = np.random.default_rng(seed).permutation(len(visits.task))
+        order = visits.file_order if self.arrivals == "file" else drawn
+        return Stage(Briefing.of(questions, seed), visits, order)
 
     def policies(self) -> dict[str, Callable[[Stage], Iterator[Point]]]:
         return {
@@ -40,19 +47,25 @@ class Script:
             FIXED: partial(fixed_overlap, voting=False),
             STOPPING: partial(confidence_stopping, by_auto=False),
             AUTO_STOPPING: partial(confidence_stopping, by_auto=True),
-            OURS: partial(routing, rules=self.rules, arrivals=self.arrivals),
+            OURS: partial(routing, rules=self.rules, arrivals=self.arrivals != "chosen"),
         }
 
 
-def play(prepared: Prepared, script: Script, tasks: Ints, truth: Ints) -> pl.DataFrame:
-    """policy, setting, order, answers, accuracy. `truth` has the class of each of the `tasks`."""
+def play(
+    questions: tuple[Question[Prepared], ...],
+    visits: Visits,
+    script: Script,
+    truths: Sequence[Truth],
+) -> pl.DataFrame:
+    """policy, setting, order, answers, accuracy. That is over all labels that have a truth."""
     rows, policies = [], script.policies()
     with track("Replaying", script.orders * len(policies)) as advance:
         for order in range(script.orders):
-            stage = script.stage(prepared, order)
+            stage = script.stage(questions, visits, order)
             for name, policy in policies.items():
                 for setting, answers, labels in policy(stage):
-                    rows.append((name, setting, order + 1, answers, accuracy(truth, labels[tasks])))
+                    right = np.concatenate([truth.right(labels[truth.number]) for truth in truths])
+                    rows.append((name, setting, order + 1, answers, float(right.mean())))
                 advance()
     schema = {"policy": str, "setting": float, "order": int, "answers": int, "accuracy": float}
     return pl.DataFrame(rows, schema, orient="row")

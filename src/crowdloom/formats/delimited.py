@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -17,43 +18,74 @@ from crowdloom.wording import quoted
 SEPARATORS = ",\t;|"
 HEADER_WITHIN = 50  # rows
 HEAD_BYTES = 1 << 20
+LARGEST_CELL = 32 << 20
+_TOO_LONG = "a cell is over the limit of 32 MiB"
 _DECIMAL_COMMA = re.compile(rb';[" ]*[+-]?[\d. ]*,\d[\deE+\-% "]*(?:[;\r\n]|$)')
 
 
-class _Header(NamedTuple):
-    found: int  # of the wanted columns
+class Header(NamedTuple):
+    found: int  # of the sought columns
     names: list[str]
     separator: str
     row: int
     line: int
 
 
+def find_header(data: bytes, sought: Sequence[Sequence[str]]) -> Header:
+    """The first row that names most of the sought columns, with any separator.
+
+    Where none is named, it is the first row that is about as full as those below it.
+    """
+    head = data[:HEAD_BYTES].decode(errors="replace").replace("\r\r\n", "\n")
+    rows = list(_headers(head, sought))
+    best = max(rows, key=lambda row: (row.found, len(row.names) > 1, -row.row))
+    if best.found:
+        return best
+    shapes = Counter((row.separator, len(row.names)) for row in rows if len(row.names) > 1)
+    shape = max(shapes, key=lambda shape: (shapes[shape], shape[1]), default=None)
+    alike = [row for row in rows if (row.separator, len(row.names)) == shape]
+    filled = [sum(bool(name.strip()) for name in row.names) for row in alike]
+    full = (row for row, n in zip(alike, filled, strict=True) if n > 1 or n == max(filled))
+    return next(full, best)
+
+
 def read_delimited(
-    name: str, data: bytes, wanted: Wanted, likely: Sequence[str], optional: Wanted
+    name: str,
+    data: bytes,
+    header: Header,
+    wanted: Wanted,
+    optional: Wanted,
+    quoting: bool = True,
+    headless: bool = False,
 ) -> Table:
-    """The header is the first row that names the wanted or likely columns, with any separator."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:1000]:
-        raise InputError(f"{name}: this is not UTF-8 text. Save it as CSV UTF-8.")
+    """The rows below the `header`. Without `quoting`, a quotation mark is just a character.
+
+    A `headless` table has the header's row as its first, and columns named by their places.
+    """
     if data[-16:].rstrip().endswith(b"\n```"):  # a table pasted from a chat keeps its fence
         data = data[: data.rindex(b"```")]
-    head = data[:HEAD_BYTES].decode(errors="replace")
-    sought = [*wanted.values(), *([column] for column in likely)]
-    header = max(_headers(head, sought), key=lambda row: (row.found, len(row.names) > 1, -row.row))
+    if b"\r\r\n" in data[:HEAD_BYTES]:  # Windows, twice over
+        data = data.replace(b"\r\r\n", b"\n")
     present = {role: names for role, names in optional.items() if matching(header.names, names)}
     places = locate(name, header.names, {**wanted, **present})
     try:
         frame = pl.read_csv(
             data,
+            has_header=not headless,
             separator=header.separator,
+            quote_char='"' if quoting else None,
             skip_lines=header.line - 1,
             infer_schema=False,
-            eol_char="\n" if "\n" in head else "\r",
+            eol_char="\n" if b"\n" in data[:HEAD_BYTES] else "\r",
         )
     except pl.exceptions.PolarsError:
-        frame = _read_row_by_row(name, data, header)
+        frame = _read_row_by_row(name, data, header, quoting, headless)
     if len(header.names) > 1 and all(name.startswith(" ") for name in header.names[1:]):
         frame = frame.with_columns(pl.nth(range(1, frame.width)).str.strip_prefix(" "))
-    table = Table.of(name, frame, first_row=header.row + 1)
+    table = Table.of(name, frame, first_row=header.row + (not headless))
+    if len(data) > LARGEST_CELL:
+        longest = frame.select(pl.max_horizontal(pl.all().str.len_bytes())).to_series()
+        table.refuse(longest > LARGEST_CELL, _TOO_LONG)
     if len(places) > 1 and b'"' in data:
         _refuse_swallowed_rows(table, header.separator, places)
     if len(frame) and not data.endswith((b"\n", b"\r")):
@@ -65,23 +97,31 @@ def read_delimited(
     return replace(table, decimal_comma=comma)
 
 
-def _records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    text: str, separator: str, strict: bool = False, quoting: bool = True
+) -> Iterator[tuple[int, list[str]]]:
     """Each record with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
+    csv.field_size_limit(max(csv.field_size_limit(), LARGEST_CELL))
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+    )
     line = 1
     for record in reader:
         yield line, record
         line = reader.line_num + 1
 
 
-def _headers(head: str, sought: Sequence[Sequence[str]]) -> Iterator[_Header]:
-    yield _Header(0, [], ",", HEADER_WITHIN + 1, 1)
+def _headers(head: str, sought: Sequence[Sequence[str]]) -> Iterator[Header]:
+    yield Header(0, [], ",", HEADER_WITHIN + 1, 1)
     for separator in SEPARATORS:
         try:
             for row, (line, names) in enumerate(islice(_records(head, separator), HEADER_WITHIN)):
                 found = sum(bool(matching(names, choices)) for choices in sought)
-                yield _Header(found, names, separator, row + 1, line)
-                if found == len(sought):
+                yield Header(found, names, separator, row + 1, line)
+                if found == len(sought) > 0:
                     break
         except csv.Error:
             continue  # A wrong separator can turn the rest of the file into one long cell.
@@ -118,7 +158,7 @@ def _refuse_cut_label(table: Table) -> None:
         raise table.error(-1, cause)
 
 
-def _refuse_short_ending(table: Table, data: bytes, header: _Header) -> None:
+def _refuse_short_ending(table: Table, data: bytes, header: Header) -> None:
     """Polars fills a short row with nulls, which would pass for a blank label."""
     if table.frame[-1, -1] is not None:
         return
@@ -132,27 +172,26 @@ def _refuse_short_ending(table: Table, data: bytes, header: _Header) -> None:
         raise table.error(-1, cause)
 
 
-def _read_row_by_row(name: str, data: bytes, header: _Header) -> pl.DataFrame:
+def _read_row_by_row(
+    name: str, data: bytes, header: Header, quoting: bool, headless: bool
+) -> pl.DataFrame:
     """Polars does not say which row it could not read, and stops at an inch mark, as in 5"."""
-    try:
-        text = data.decode()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        cause = "this is not UTF-8 text. Save it as CSV UTF-8."
-        raise InputError(f"{name}, line {line}: {cause}") from None
     row, width, tidy = 0, len(header.names), io.StringIO()
     writer = csv.writer(tidy)
     try:
-        for row, (_, cells) in enumerate(_records(text, header.separator, strict=True), 1):
+        for row, (_, cells) in enumerate(
+            _records(data.decode(), header.separator, True, quoting), 1
+        ):
             if row < header.row:
                 continue
-            if len(cells) > width:
+            if any(cells[width:]):
                 raise InputError(
                     f"{name}, row {row}: {len(cells)} cells, but the header has {width}. "
                     f"Put a cell that holds {header.separator!r} in quotes."
                 )
-            writer.writerow(cells)
+            writer.writerow(cells[:width])
     except csv.Error as error:
         cause = f"a quoted cell does not close properly ({error}); the file may be cut off"
+        cause = _TOO_LONG if "field limit" in str(error) else cause
         raise InputError(f"{name}, row {row + 1}: {cause}") from None
-    return pl.read_csv(tidy.getvalue().encode(), infer_schema=False)
+    return pl.read_csv(tidy.getvalue().encode(), has_header=not headless, infer_schema=False)

@@ -7,13 +7,15 @@ import polars as pl
 from crowdloom.errors import InputError, require
 from crowdloom.formats.amounts import with_amounts
 from crowdloom.formats.dates import read_days
+from crowdloom.formats.exports.platforms import read_export, read_observations
+from crowdloom.formats.haul import EXTRAS, with_extras
 from crowdloom.formats.ids import loosely
 from crowdloom.formats.labels import with_labels
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import refuse_several_questions
-from crowdloom.formats.reading import TableLike
-from crowdloom.formats.roles import read_roles
-from crowdloom.formats.table import Table, is_blank, without_blanks
+from crowdloom.formats.questions import several_questions
+from crowdloom.formats.reading import Source, TableLike, one_source
+from crowdloom.formats.roles import read_roles, usual_names
+from crowdloom.formats.table import Table, is_blank, matching, without_blanks
 from crowdloom.wording import counted, quoted
 
 LARGEST_COUNT = 1e15  # so that weighted sums of squares stay finite in single precision
@@ -33,7 +35,9 @@ def read_history(
     Dates that cannot be read are left out with a note, unless they are needed or the options
     speak of them.
     """
-    table = read_roles(source, what, options, ("worker", "task"), _OPTIONAL)
+    table = _read(
+        one_source(source, what, options, usual_names(options, "worker", "task")), what, options
+    )
     if may_be_empty and table.frame.is_empty():
         return table
     given = options.columns
@@ -42,8 +46,6 @@ def read_history(
         if role not in table.frame and given.get(role) not in (None, "", "label"):
             cause = f"no column {quoted(given[role])}, which --{role}-column names"
             raise InputError(f"{table.name}: {cause}")
-    if "label" in table.frame:
-        refuse_several_questions([table])
     roles = [role for role in ("worker", "task", *_OPTIONAL) if role in table.frame]
     if table.frame.width > len(roles) and "count" not in (*roles, *given):
         table = table.noting("each row counts once. --count-column names a column of counts.")
@@ -59,6 +61,27 @@ def read_history(
                 raise
             table = replace(table, notes=(*table.notes, f"The dates are not used: {error}"))
     return replace(table, frame=table.frame.select(c for c in _COLUMNS if c in table.frame))
+
+
+def _read(source: Source, what: str, options: TableOptions) -> Table:
+    """Answers count by how right they are only if they are to one question with one choice."""
+    if (table := read_observations(source, options)) is not None:
+        return table
+    plain = options.names("worker", "task").values()
+    header = source.header(list(plain))
+    haul = None if all(matching(header, names) for names in plain) else read_export(source, options)
+    table = (
+        haul.answers if haul else read_roles(source, what, options, ("worker", "task"), _OPTIONAL)
+    )
+    if "label" not in table.frame:
+        return table
+    asked = with_extras(table)
+    several = "question" in asked.frame and asked.frame["question"].n_unique() > 1
+    if (several and several_questions([asked])) or "multi" in asked.text("question_type"):
+        visits = with_labels(asked, options)
+        visits = replace(visits, frame=visits.frame.select("worker", "task"))
+        return visits.where(visits.frame.to_struct().is_first_distinct())
+    return replace(table, frame=table.frame.drop(EXTRAS, strict=False))
 
 
 def _whole_rows(table: Table, options: TableOptions) -> Table:

@@ -1,4 +1,6 @@
-"""Ids are matched exactly. These checks speak up where that is probably not what was meant."""
+"""Ids are matched exactly, but for slips of typing. Checks speak up about other near misses."""
+
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -6,6 +8,32 @@ from crowdloom.data.vocabulary import UNKNOWN, Vocabulary, as_text
 from crowdloom.errors import InputError
 from crowdloom.formats.table import Table
 from crowdloom.wording import counted, quoted
+
+
+def tidied(table: Table, roles: Sequence[str]) -> Table:
+    """Without what typing and spreadsheets add to the ids and labels of these `roles`."""
+    for role in roles:
+        column = table.frame[role]
+        if column.dtype != pl.String:
+            continue
+        if role == "label" and table.decimal_comma:
+            table = table.with_column(column.str.replace(r"^(\s*[+-]?\d+),(\d+\s*)$", "$1.$2"))
+        elif role in ("task", "worker") and table.typed_by_hand and _may_have_slips(column):
+            tidy = column.str.strip_chars(" \xa0\u3000")
+            # Only in a column of plain whole numbers is 7.0 surely 7.
+            if tidy.str.contains(r"^(-?(0|[1-9]\d*)([.,]0+)?)?$").all():
+                tidy = tidy.str.replace(r"[.,]0+$", "")
+            if changed := int((tidy != column).sum()):
+                slips = counted(changed, f"{role} id")
+                note = f"took stray spaces or .0 off {slips}; --exact-ids keeps them."
+                table = table.with_column(tidy).noting(note)
+    return table
+
+
+def _may_have_slips(ids: pl.Series) -> bool:
+    """One look at all their bytes clears most columns."""
+    text = ids.str.join("\n").item()
+    return not text.isascii() or any(mark in text for mark in " .,")
 
 
 def lookalike_notes(ids: Vocabulary, role: str) -> list[str]:

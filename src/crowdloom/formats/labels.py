@@ -69,8 +69,13 @@ class Classes:
     notes: tuple[str, ...]
 
 
-def find_classes(answers: list[Table], gold: Table | None, options: TableOptions) -> Classes:
-    """The declared classes, or else every label under its commonest spelling among the answers."""
+def find_classes(
+    answers: list[Table], gold: Table | None, options: TableOptions, typed: bool = False
+) -> Classes:
+    """The declared classes, or else every label under its commonest spelling among the answers.
+
+    Labels that a file has `typed` as choices are not taken for free text.
+    """
     exact = options.exact_labels
     tally = join([table.frame["label"] for table in answers]).rename("label").value_counts()
     tally = tally.sort("count", "label", descending=[True, False])
@@ -89,12 +94,16 @@ def find_classes(answers: list[Table], gold: Table | None, options: TableOptions
     if options.classes is not None:
         classes = _declared(options.classes, tally["label"].dtype, exact)
     else:
-        _refuse_free_text(uses, answers)
+        if not typed and (sign := _free_text(uses)):
+            raise InputError(
+                f"{answers[0].name}: the label column looks like free text: {sign}. Pick another "
+                "column with --label-column or, if these are classes, declare them with --classes."
+            )
         classes = Vocabulary(tally["label"].gather(first_places))
         if gold is not None:
             classes = classes.extended(new_labels(classes, gold.frame["label"], exact))
         names = as_text(classes.values).to_list()
-        order = sorted(range(len(names)), key=lambda code: _natural(names[code]))
+        order = sorted(range(len(names)), key=lambda code: natural(names[code]))
         classes = Vocabulary(classes.values.gather(order))
     _refuse_too_many(len(classes), answers)
     merged = [" = ".join(map(quoted, names[:4])) for names in spellings.values() if len(names) > 1]
@@ -150,24 +159,37 @@ def _declared(classes: Iterable[object], like: pl.DataType, exact: bool) -> Voca
     return Vocabulary(as_text(values) if like == pl.String else values)
 
 
-def _natural(name: str) -> tuple[bool, Decimal, str, str]:
+def is_number(label: str) -> bool:
+    return _NUMBER.fullmatch(label.strip()) is not None
+
+
+def natural(name: str) -> tuple[bool, Decimal, str, str]:
     """Numbers by value, then words by the alphabet."""
     number = _NUMBER.fullmatch(name.strip())
     return not number, Decimal(number[0] if number else 0), name.strip().casefold(), name
 
 
-def _refuse_free_text(uses: Counter[str], answers: list[Table]) -> None:
+def free_text(labels: pl.Series) -> str | None:
+    """The sign that these labels are free text, if they are."""
+    tally, uses = as_text(labels).rename("label").value_counts(), Counter[str]()
+    if len(tally) > 2 * MOST_CLASSES:
+        return "they are too many"
+    for name, count in tally.sort("label").iter_rows():
+        uses[label_key(name, exact=False)] += count
+    return _free_text(uses)
+
+
+def _free_text(uses: Counter[str]) -> str | None:
     """With real classes most answers repeat a label. In a small table, sentences give it away."""
     once = [key for key, count in uses.items() if count == 1]
     wordy = len(once) >= 5 and sum(len(key.split()) for key in once) >= 4 * len(once)
     many, share = len(once) > 20, len(once) / max(uses.total(), 1)
     if ((many or wordy) and share > 0.5) or (many and wordy and share > 0.25):
-        raise InputError(
-            f"{answers[0].name}: the label column looks like free text: {len(once):,} of "
-            f"{counted(uses.total(), 'answer')} have a label that no other has, such as "
-            f"{quoted(once[0])}. Pick another column with --label-column or, if these are "
-            "classes, declare them with --classes."
+        return (
+            f"{len(once):,} of {counted(uses.total(), 'answer')} have a label that no other has, "
+            f"such as {quoted(once[0])}"
         )
+    return None
 
 
 def _refuse_too_many(n_classes: int, answers: list[Table]) -> None:

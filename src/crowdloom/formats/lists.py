@@ -9,9 +9,10 @@ from typing import Any
 import polars as pl
 
 from crowdloom.errors import require
+from crowdloom.formats.files import ENDINGS
 from crowdloom.formats.frames import from_objects
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.reading import ENDINGS, open_table
+from crowdloom.formats.reading import open_table
 from crowdloom.formats.roles import read_roles
 from crowdloom.formats.table import Table, is_blank, without_blanks
 

@@ -1,9 +1,9 @@
 """Any supported file or frame, as a table whose wanted columns have their standard names."""
 
 import os
-from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +11,145 @@ import polars as pl
 
 from crowdloom.data.vocabulary import as_text, fold
 from crowdloom.errors import InputError, require
-from crowdloom.formats.delimited import read_delimited
+from crowdloom.formats.delimited import Header, find_header, read_delimited
+from crowdloom.formats.files import PARQUET, WORKBOOK, Document, read_document
 from crowdloom.formats.formulas import unguard
 from crowdloom.formats.frames import to_polars
-from crowdloom.formats.json_lines import read_json_lines
+from crowdloom.formats.ids import tidied
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.table import Table, Wanted, is_blank, locate
+from crowdloom.formats.records import Records
+from crowdloom.formats.table import Table, Wanted, is_blank, locate, matching
+from crowdloom.formats.workbooks import sheets_of
+from crowdloom.wording import quoted, some
 
 # A path, a pandas frame or a polars frame.
 TableLike = Any
 
-LARGEST_FILE = 8 << 30
-UNSUPPORTED = {".xlsx", ".xls", ".ods", ".gz", ".zip"}
-PARQUET = {".parquet", ".pq"}
-JSON_LINES = {".jsonl", ".ndjson", ".json"}
-ENDINGS = {".csv", ".tsv", ".txt"} | PARQUET | JSON_LINES | UNSUPPORTED
+
+class Source:
+    """A frame, a file or a sheet, whose header can be looked at before it is read."""
+
+    def __init__(self, given: Document | Table, options: TableOptions) -> None:
+        self._given, self._options, self.name = given, options, given.name
+        self.title = given.title if isinstance(given, Document) else given.name
+        self.notes, self.folder = given.notes, given.folder
+
+    @cached_property
+    def records(self) -> Records | None:
+        """If it is JSON."""
+        given = self._given
+        is_json = isinstance(given, Document) and given.ending not in PARQUET and given.is_json
+        return Records(self.name, given.data) if is_json and isinstance(given, Document) else None
+
+    def header(self, sought: Sequence[Sequence[str]]) -> list[str]:
+        """The names in the row that has most of the `sought` ones."""
+        if self.records is not None:
+            return list(self.records.first)
+        found = self._header(sought)
+        return self._typed.frame.columns if found is None else found.names
+
+    def table(
+        self,
+        wanted: Wanted,
+        likely: Sequence[str] = (),
+        optional: Wanted | None = None,
+        **layout: bool,
+    ) -> Table:
+        """The table under its own header. `layout` is that of `read_delimited`."""
+        given, options = self._given, self._options
+        header = self._header([*wanted.values(), *([column] for column in likely)])
+        if header is None or isinstance(given, Table):
+            table = self._typed
+        else:
+            table = read_delimited(self.name, given.data, header, wanted, optional or {}, **layout)
+            table = replace(table, typed_by_hand=not options.exact_ids)
+            if not options.raw_csv:
+                table = replace(table, frame=pl.DataFrame(map(unguard, table.frame)))
+        return replace(table, folder=given.folder, notes=self.notes)
+
+    def filled(self, likely: Sequence[str], quoting: bool = True) -> Table:
+        """The table without its empty rows, or its header where files were pasted together."""
+        table = self.table({}, likely, quoting=quoting)
+        marks = [table.text(name) for name in likely if name in table.frame]
+        if not marks or not (marks[0].is_null() | (marks[0] == marks[0].name)).any():
+            return table
+        return _without_empty_rows(
+            table.where(marks[0].ne_missing(marks[0].name)), (marks[0].name,)
+        )
+
+    def separator(self, likely: Sequence[str]) -> str | None:
+        header = self._header([[name] for name in likely])
+        return header and header.separator
+
+    def json(self) -> Records:
+        if self.records is None:
+            raise InputError(f"{self.name}: this export is read only as JSON or JSON Lines")
+        return self.records
+
+    def dicts(self) -> Iterable[tuple[int, dict[str, Any]]]:
+        """Each row of JSON, of Parquet or of a frame, with its number."""
+        if self.is_text or self.records is not None:
+            return self.json().checked().decoded(dict)
+        return enumerate(self._typed.frame.iter_rows(named=True), 1)
+
+    @property
+    def is_text(self) -> bool:
+        given = self._given
+        return isinstance(given, Document) and given.ending not in PARQUET and not self.records
+
+    def _header(self, sought: Sequence[Sequence[str]]) -> Header | None:
+        given = self._given
+        return (
+            find_header(given.data, sought)
+            if self.is_text and isinstance(given, Document)
+            else None
+        )
+
+    @cached_property
+    def _typed(self) -> Table:
+        if isinstance(self._given, Table):
+            return self._given
+        if self.records is not None:
+            return self.records.table()
+        try:
+            return Table.of(self.name, pl.read_parquet(self._given.data))
+        except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
+            raise InputError(f"{self.name}: not a whole Parquet file; it may be cut off") from None
+
+
+def sources_of(given: TableLike, what: str, options: TableOptions) -> list[Source]:
+    """One, or one for each sheet of a workbook. `what` names a frame in messages."""
+    if isinstance(given, Source):
+        return [given]
+    if not isinstance(given, str | os.PathLike):
+        return [Source(Table.of(what, to_polars(given, what)), options)]
+    document = read_document(Path(given), options.encoding)
+    if document.ending not in WORKBOOK:
+        return [Source(document, options)]
+    sheets = sheets_of(document)
+    if options.sheet is not None and what in ("answers", "history") and len(sheets) > 1:
+        titles = [sheet.title for sheet in sheets]
+        sheets = [sheets[place] for place in matching(titles, [options.sheet])[:1]]
+        require(bool(sheets), f"{given}: no sheet {quoted(options.sheet)}; it has {some(titles)}")
+    return [Source(sheet, options) for sheet in sheets]
+
+
+def one_source(given: TableLike, what: str, options: TableOptions, wanted: Wanted) -> Source:
+    """Of several sheets, the one that is called `what`, or the only one with the columns."""
+    sheets = sources_of(given, what, options)
+    if len(sheets) == 1:
+        return sheets[0]
+    sought = list(wanted.values())
+    fitting = [s for s in sheets if fold(s.title) == what] or [
+        s for s in sheets if all(matching(s.header(sought), names) for names in sought)
+    ]
+    advice = "Pick one with --sheet" if what == "history" else f"Name one of them {quoted(what)}"
+    require(
+        len(fitting) <= 1,
+        f"{given}: several sheets could be the {what}: "
+        f"{some([sheet.title for sheet in fitting])}. {advice}.",
+    )
+    return (fitting or sheets)[0]
 
 
 def read_table(
@@ -49,10 +173,7 @@ def open_table(
     optional: Wanted | None = None,
 ) -> Table:
     """The table under its own header. A file's `optional` columns are checked if it has them."""
-    if not isinstance(source, str | os.PathLike):
-        return Table.of(what, to_polars(source, what))
-    table = _read_file(Path(source), wanted, likely, optional or {}, options.raw_csv)
-    return replace(table, folder=Path(source).parent)
+    return one_source(source, what, options, wanted).table(wanted, likely, optional)
 
 
 def with_roles(table: Table, wanted: Wanted) -> Table:
@@ -66,35 +187,7 @@ def with_roles(table: Table, wanted: Wanted) -> Table:
     if not roles:
         return table
     table = _without_headers(table, header, {role: name for name, role in names.items()})
-    return _without_empty_rows(table, roles)
-
-
-def _read_file(
-    path: Path, wanted: Wanted, likely: Sequence[str], optional: Wanted, raw_csv: bool
-) -> Table:
-    name, ending = str(path), path.suffix.lower()
-    require(
-        ending not in UNSUPPORTED,
-        f"{name}: {ending} files are not read. Save it as CSV, TSV, Parquet or JSON Lines.",
-    )
-    require(not path.is_dir(), f"{name}: this is a folder. Name a table in it.")
-    try:
-        require(path.stat().st_size <= LARGEST_FILE, f"{name}: larger than the limit of 8 GiB")
-        # As bytes, so that polars takes no name for a pattern or an address, and pipes work.
-        data = path.read_bytes().removeprefix(BOM_UTF8)
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
-    require(bool(data.lstrip()), f"{name}: the file is empty")
-    if ending in PARQUET:
-        try:
-            return Table.of(name, pl.read_parquet(data))
-        except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
-            raise InputError(f"{name}: not a whole Parquet file; it may be cut off") from None
-    data = data.replace(b"\n" + BOM_UTF8, b"\n")  # left where files were joined
-    if ending in JSON_LINES:
-        return read_json_lines(name, data)
-    table = read_delimited(name, data, wanted, likely, optional)
-    return table if raw_csv else replace(table, frame=pl.DataFrame(map(unguard, table.frame)))
+    return tidied(_without_empty_rows(table, roles), roles)
 
 
 def _plain(table: Table, role: str) -> pl.Series:

@@ -69,7 +69,7 @@ def read_roles(
     named = with_roles(table, wanted)
     unused = [role for role in optional if role not in wanted]
     frame = named.frame.drop(unused, strict=False)
-    return replace(named, frame=frame, notes=_account(table, wanted))
+    return replace(named, frame=frame, notes=(*named.notes, *_account(table, wanted)))
 
 
 def _account(table: Table, wanted: Wanted) -> tuple[str, ...]:

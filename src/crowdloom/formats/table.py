@@ -19,7 +19,8 @@ class Table:
     """`rows` numbers the rows as the user's own editor or spreadsheet does.
 
     Paths in the cells start from `folder`. With `decimal_comma`, 1,234 is a little over 1.
-    `notes` are sentences for the summary, on how it was read.
+    `notes` are sentences for the summary, on how it was read. In a table that may have been
+    `typed_by_hand`, stray spaces and 1.0 for 1 make no other id.
     """
 
     name: str
@@ -28,6 +29,7 @@ class Table:
     folder: Path = Path()
     decimal_comma: bool = False
     notes: tuple[str, ...] = ()
+    typed_by_hand: bool = False
 
     @classmethod
     def of(cls, name: str, frame: pl.DataFrame, first_row: int = 1) -> Table:
@@ -41,6 +43,12 @@ class Table:
 
     def with_column(self, values: pl.Series) -> Table:
         return replace(self, frame=self.frame.with_columns(values))
+
+    def text(self, name: str) -> pl.Series:
+        """A column as text, with null for a blank; all null if there is no such column."""
+        if name in self.frame and is_plain(self.frame[name]):
+            return without_blanks(self.frame[name])
+        return pl.Series(name, dtype=pl.String).clear(len(self.frame))
 
     def noting(self, note: str) -> Table:
         return replace(self, notes=(*self.notes, f"{self.name}: {note}"))

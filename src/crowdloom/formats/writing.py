@@ -76,6 +76,14 @@ def check_target(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()
         )
 
 
+def refuse_existing(folder: Path, names: Iterable[str]) -> None:
+    for path in (folder / name for name in names):
+        require(
+            not path.exists(),
+            f"{path}: this file exists. Pick another folder, or replace it with --overwrite.",
+        )
+
+
 def write_files(folder: Path, writers: Mapping[str, Writer]) -> None:
     """Other files in the folder stay."""
     write_paths({folder / name: write for name, write in writers.items()})

@@ -14,12 +14,9 @@ from crowdloom.consensus.fit import placed
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
-from crowdloom.data.views import View
-from crowdloom.data.vocabulary import as_text
 from crowdloom.driver.threads import one_blas_thread
-from crowdloom.encoders.models import Models
-from crowdloom.encoders.table import Encoder
 from crowdloom.pipeline.earlier import Earlier, Legacy
+from crowdloom.pipeline.encoding import Encoded
 from crowdloom.pipeline.evidence import Evidence
 from crowdloom.pipeline.fitted import Fitted
 from crowdloom.pipeline.predictor import places
@@ -34,14 +31,12 @@ class Prepared:
     """The part of a fit that holds for any of the project's answers, so that refits share it."""
 
     project: Project
-    encoded: tuple[Encoder, Sequence[View]] | None
+    encoded: Encoded | None
     legacies: Sequence[Legacy]
 
     @classmethod
-    def of(cls, project: Project, models: Models, earlier: Sequence[Earlier]) -> Prepared:
+    def of(cls, project: Project, encoded: Encoded | None, earlier: Sequence[Earlier]) -> Prepared:
         legacies = [Legacy.of(one, project, earlier[:place]) for place, one in enumerate(earlier)]
-        content, classes = project.content, as_text(project.classes.values).to_list()
-        encoded = None if content is None else Encoder.fit(content, models, classes)
         return cls(project, encoded, legacies)
 
     @property
@@ -55,7 +50,11 @@ class Prepared:
 def fit_auto(prepared: Prepared) -> tuple[Fitted, Study]:
     project, legacies = prepared.project, prepared.legacies
     answers, tasks = project.answers, project.content_tasks
-    known, evidence, topics = Knowledge(project.groups, prepared.records), None, None
+    known, evidence, topics = (
+        Knowledge(project.groups, prepared.records, ordered=project.ordered),
+        None,
+        None,
+    )
     if prepared.encoded is not None and tasks is not None:
         encoder, views = prepared.encoded
         lenders = [legacy.content for legacy in legacies if not isinstance(legacy.content, str)]

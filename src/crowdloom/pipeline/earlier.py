@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 from crowdloom.consensus.auto.memory import Record
 from crowdloom.data.arrays import Ints, totals
 from crowdloom.data.project import Project
+from crowdloom.data.survey import Question
 from crowdloom.data.views import View
-from crowdloom.data.vocabulary import UNKNOWN
+from crowdloom.data.vocabulary import UNKNOWN, fold
 from crowdloom.errors import InputError
 from crowdloom.formats.labels import label_codes
 from crowdloom.pipeline.fitted import Fitted
@@ -27,6 +28,26 @@ TWICE = "it has the same answers as a source before it"
 class Earlier:
     name: str
     fitted: Fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """An earlier project, with all its questions."""
+
+    name: str
+    questions: Sequence[Question[Fitted]]
+
+    def like(self, question: Question[Project], place: int) -> Earlier | None:
+        """For one part of a question: the same option of the same question; or, for a choice, the
+        first choice if none has its name."""
+        kin = [q for q in self.questions if (q.kind == "multi") == (question.kind == "multi")]
+        kin.sort(key=lambda q: fold(q.name or "") != fold(question.name or ""))
+        options = [fold(option) for option in kin[0].options] if kin else []
+        if question.kind != "multi":
+            return Earlier(self.name, kin[0].parts[0]) if kin else None
+        if (option := fold(question.options[place])) in options:
+            return Earlier(self.name, kin[0].parts[options.index(option)])
+        return None
 
 
 @dataclass(frozen=True, eq=False)

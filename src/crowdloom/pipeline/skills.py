@@ -48,7 +48,7 @@ class Skills:
         def by_worker(values: Floats) -> Floats:
             return totals(answers.worker, answers.weight * values, answers.n_workers)
 
-        n = by_worker(np.ones(len(answers)))
+        n = by_worker(np.ones(len(answers))).clip(1e-9)  # a worker may have left a question out
         accuracy = (by_worker(self.right) / n).clip(0, 1)
         # An answer tests its worker only as far as something else settles whether it is right.
         checked = self.fitted.tested[answers.task]
@@ -125,6 +125,7 @@ class Skills:
             }
         )
 
+    @cached_property
     def confusions(self) -> pl.DataFrame:
         """Each worker's confusion matrix in long form, without its zeros."""
         answers, n_classes = self.fitted.answers, len(self.fitted.classes)

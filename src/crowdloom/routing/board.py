@@ -14,6 +14,7 @@ class Board:
     """Each array has one entry a task.
 
     It is `blank` until the answers show two classes, and nothing can be done before that.
+    A task to which the question does not apply, as `applies` says, counts as done.
     `mass` is the Σs² of the answers. `guessed` marks the tasks that the content has an opinion of,
     and `checks` those of them that it would settle, but that are spot-checked. `lot` is a fixed
     random number below 1. `wanting` marks the tasks that are open even if all that was asked for
@@ -24,6 +25,7 @@ class Board:
     rules: Rules
     blank: bool
     gold: Bools
+    applies: Bools
     answers: Ints
     mass: Floats
     least: Ints
@@ -49,7 +51,7 @@ class Board:
 
     def only(self, tasks: Ints) -> Board:
         """A copy that has these tasks, numbered from zero, and nothing asked for."""
-        names = ("gold", "answers", "mass", "least", "guessed", "checks", "topic", "lot")
+        names = ("gold", "applies", "answers", "mass", "least", "guessed", "checks", "topic", "lot")
         columns = {name: getattr(self, name)[tasks] for name in names}
         return replace(self, beliefs=self.beliefs.only(tasks), **columns)
 
@@ -86,7 +88,7 @@ class Board:
     def _status(self, tasks: Ints, confidence: Floats, answers: Ints, mass: Floats) -> Ints:
         known = not self.blank
         status = self.rules.status(confidence * known, answers, self.least[tasks], mass * known)
-        return np.where(self.gold[tasks], DONE, status)
+        return np.where(self.gold[tasks] | ~self.applies[tasks], DONE, status)
 
     def _refresh(self, tasks: Ints) -> None:
         self.wanting[tasks] = self.status(tasks) == OPEN

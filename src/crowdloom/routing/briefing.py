@@ -1,132 +1,132 @@
-"""From a project to a router: fit `auto`, and lay out what it found."""
+"""From a survey to a router: fit `auto` to each part, and lay out what it found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from crowdloom.consensus.auto.by_topic import NO_TOPIC, Residuals
-from crowdloom.consensus.auto.copies import declared_groups
-from crowdloom.consensus.auto.cross_check import cross_check
-from crowdloom.consensus.auto.model import Study
-from crowdloom.data.answers import NO_GOLD, Answers
-from crowdloom.data.arrays import Floats, Ints, totals
-from crowdloom.data.vocabulary import as_text
+from crowdloom.data.answers import Answers
+from crowdloom.data.arrays import Bools, Floats, Ints
+from crowdloom.data.survey import Question, parts_of, regrouped
+from crowdloom.data.vocabulary import Vocabulary, as_text
 from crowdloom.pipeline.auto import Prepared, fit_auto
-from crowdloom.pipeline.fitted import Fitted
-from crowdloom.routing.beliefs import Beliefs
-from crowdloom.routing.board import Board
-from crowdloom.routing.expertise import SKILLS, Expertise, evidence_of, recalled_from
-from crowdloom.routing.neighbourhoods import Neighbourhoods, neighbour_order
-from crowdloom.routing.offers import Pairs
+from crowdloom.pipeline.findings import Findings
+from crowdloom.pipeline.outcome import Outcome
+from crowdloom.routing.brief import Brief
+from crowdloom.routing.joint import Joint
+from crowdloom.routing.neighbourhoods import neighbour_order
+from crowdloom.routing.offers import Anything, Pairs
 from crowdloom.routing.router import Market, Router
-from crowdloom.routing.spot_checks import borne_out, spot_checked
-from crowdloom.routing.stopping import Rules
-
-TOPIC_SUPPORT = 2.0  # standard errors by which workers must differ by topic
+from crowdloom.routing.stopping import FEWEST_TRIED, Rules
+from crowdloom.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
 class Briefing:
     """`order` has the tasks with content, like ones together. `lot` is a number for each task."""
 
-    prepared: Prepared
+    questions: tuple[Question[Prepared], ...]
     order: Ints
     lot: Floats
 
     @classmethod
-    def of(cls, prepared: Prepared, seed: int = 0) -> Briefing:
-        project, order = prepared.project, np.zeros(0, int)
-        if prepared.encoded is not None and project.content_tasks is not None:
+    def of(cls, questions: tuple[Question[Prepared], ...], seed: int = 0) -> Briefing:
+        parts, order = parts_of(questions), np.zeros(0, int)
+        encoded, project = next((p.encoded for p in parts if p.encoded), None), parts[0].project
+        if encoded is not None and project.content_tasks is not None:
             rows = np.argsort(project.content_tasks)  # so that the file's order leaves no trace
-            views = [view.rows(rows) for view in prepared.encoded[1]]
+            views = [view.rows(rows) for view in encoded[1]]
             order = project.content_tasks[rows][neighbour_order(views)]
-        # Drawn from its id, a task's lot stays the same from batch to batch.
-        lot = as_text(project.tasks.values).hash(seed).to_numpy() / 2.0**64
-        return cls(prepared, order, lot)
+        return cls(questions, order, lots(project.tasks, seed))
 
-    def with_answers(self, answers: Answers) -> Briefing:
-        return replace(self, prepared=self.prepared.with_answers(answers))
+    @property
+    def parts(self) -> list[Prepared]:
+        return parts_of(self.questions)
+
+    def with_answers(self, answers: Sequence[Answers]) -> Briefing:
+        """For each part."""
+        parts = (part.with_answers(own) for part, own in zip(self.parts, answers, strict=True))
+        return replace(self, questions=regrouped(self.questions, parts))
 
     @cached_property
-    def found(self) -> tuple[Fitted, Study] | None:
-        """There is no fit before the answers show two classes."""
-        answers = self.prepared.project.answers
-        return fit_auto(self.prepared) if len(answers) and answers.n_classes > 1 else None
+    def briefs(self) -> tuple[Question[Brief], ...]:
+        """A part has no fit before its answers show two classes."""
+
+        def brief(prepared: Prepared) -> Brief:
+            project, answers = prepared.project, prepared.project.answers
+            fitted, study = (
+                fit_auto(prepared) if len(answers) and answers.n_classes > 1 else (None, None)
+            )
+            return Brief(answers, project.classes, fitted, study, project.groups, prepared.records)
+
+        return tuple(question.map(brief) for question in self.questions)
 
     @property
     def notes(self) -> list[str]:
-        """What the fit made of the content, the sources and the workers."""
-        return [] if self.found is None else self.found[0].notes()
+        """What was read of each question, and what the fit made of it."""
+        lines: list[str] = []
+        for asked, question in zip(self.questions, self.briefs, strict=True):
+            fits = [brief.fitted for brief in question.parts if brief.fitted]
+            notes = [
+                *asked.parts[0].project.notes,
+                *(Outcome(question.holding(fits)).notes() if fits else ()),
+            ]
+            lines += (
+                [f"Question {quoted(asked.name)}: {n}" for n in notes]
+                if len(self.briefs) > 1
+                else notes
+            )
+        return lines
 
     def router(self, market: Market, rules: Rules) -> Router:
-        answers, lot = self.prepared.project.answers, self.lot
-        beliefs, voice, topic, strength = self._beliefs(), self._voices(), self._topics(), 0.0
-        skills = self._expertise(beliefs.shares, voice, topic)
-        skill = skills.skill(answers.worker, topic[answers.task])
-        guessed = np.zeros(answers.n_tasks, bool)
-        least = np.full(answers.n_tasks, max(rules.least, 1))
-        informed = self.found and self.found[1].informed
-        if informed and informed.opinion.heard:
-            guessed[self.order], strength = True, informed.strength
-            if borne_out(informed.opinion.rows, answers, skill, beliefs.shares, rules.target):
-                least[guessed & ~spot_checked(lot)] = rules.least
-        confident = (beliefs.chances[0] >= rules.target) & rules.stops
-        board = Board(
-            beliefs,
-            rules,
-            blank=self.found is None,
-            gold=answers.gold != NO_GOLD,
-            answers=answers.voices.astype(int),
-            mass=totals(answers.task, answers.weight * skill**2, answers.n_tasks),
-            least=least,
-            guessed=guessed,
-            checks=guessed & confident & spot_checked(lot),
-            topic=topic,
-            lot=lot,
-        )
-        doubt = beliefs.impurity(board.tasks) * board.wanting
-        near = Neighbourhoods(self.order, doubt, answers.informative, lot, strength)
-        return Router(board, skills, near, market, Pairs(answers.task, answers.worker), voice)
+        return router_of(self.briefs, self.order, self.lot, market, rules)
 
-    def _beliefs(self) -> Beliefs:
-        if self.found is None:
-            n_tasks = self.prepared.project.answers.n_tasks
-            even = csr_array(np.full((n_tasks, 2), 0.5))
-            return Beliefs.of(even, np.full(2, 0.5), np.ones(n_tasks), 0.0)
-        fitted, study = self.found
-        blend = study.verdict.blend
-        return Beliefs.of(
-            fitted.fit.probabilities, blend.shares, study.verdict.discount, blend.doubt
-        )
 
-    def _voices(self) -> Ints:
-        if self.found is not None:
-            return self.found[1].groups
-        project = self.prepared.project
-        return declared_groups(project.answers.n_workers, project.groups)
+def lots(tasks: Vocabulary, seed: int = 0) -> Floats:
+    """Drawn from its id, a task's lot stays the same from batch to batch."""
+    return as_text(tasks.values).hash(seed).to_numpy() / 2.0**64
 
-    def _topics(self) -> Ints:
-        topics = self.found and self.found[0].topics
-        return topics.of_task if topics else np.full(len(self.lot), NO_TOPIC)
 
-    def _expertise(self, shares: Floats, voice: Ints, topic: Ints) -> Expertise:
-        answers, n_workers = self.prepared.project.answers, len(voice)
-        recalled = recalled_from(self.prepared.records, shares, n_workers)
-        by_topic = np.zeros((n_workers, topic.max() + 2))
-        if self.found is None:
-            return Expertise(
-                np.zeros((len(SKILLS), n_workers)), np.zeros(n_workers), recalled, by_topic
+def router_of(
+    questions: Sequence[Question[Brief]], order: Ints, lot: Floats, market: Market, rules: Rules
+) -> Router:
+    briefs = parts_of(questions)
+    visits = np.stack([brief.answers.voices for brief in briefs]).max(axis=0)
+    parts = [b.value(rules, market.offer, order, lot, _applies(b.answers, visits)) for b in briefs]
+    firsts = [question.parts[0] for question in questions]
+    past = Pairs.joined(Pairs(brief.answers.task, brief.answers.worker) for brief in firsts)
+    return Router(Joint(parts), market, past, max(firsts, key=lambda b: len(b.answers)).voices)
+
+
+def router_for(findings: Findings, rules: Rules) -> tuple[Router, tuple[Question[Brief], ...]]:
+    """One that may ask any worker so far for any task, from a fit that has been made."""
+    first, studies = findings.parts[0], findings.studies or [None] * len(findings.parts)
+    briefs = regrouped(
+        findings.questions,
+        (
+            Brief(
+                fitted.answers,
+                fitted.classes,
+                fitted if len(fitted.classes) > 1 else None,
+                study,
+                fitted.groups,
             )
-        fitted, study = self.found
-        # Content that may not change labels can still show who is guessing.
-        verdict = (study.informed and study.informed.verdict) or study.verdict
-        evidence, checked = evidence_of(cross_check(verdict), shares, n_workers)
-        if fitted.topics is not None:
-            found = Residuals.of(answers, fitted.fit.probabilities, topic, fitted.tested, False)
-            if found.differ(TOPIC_SUPPORT):
-                one, gap, _ = found.by_cell()
-                cells = answers.worker[one], topic[answers.task[one]]
-                by_topic[cells] = gap / (1 - shares @ shares)  # from accuracy to skill
-        return Expertise(evidence[:, voice], checked[voice], recalled, by_topic)
+            for fitted, study in zip(findings.parts, studies, strict=True)
+        ),
+    )
+    ones = np.ones(len(first.workers))
+    market = Market(Anything(ones > 0, np.ones(len(first.tasks), bool)), ones, ones * np.inf)
+    order = np.zeros(0, int) if findings.content_tasks is None else findings.content_tasks
+    return router_of(briefs, order, lots(first.tasks), market, rules), briefs
+
+
+def _applies(answers: Answers, visits: Floats) -> Bools:
+    """The tasks on which a question is to be answered.
+
+    One that most answered tasks lack is optional, and applies only where it was answered. Nor does
+    any apply where several workers have passed it by.
+    """
+    answered = answers.voices > 0
+    usual = 2 * np.count_nonzero(answered) >= np.count_nonzero(visits)
+    return answered | (usual & (visits < FEWEST_TRIED))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from crowdloom.data.answers import NO_GOLD
 from crowdloom.data.arrays import Bools
 from crowdloom.data.history import tally
 from crowdloom.data.project import Project
+from crowdloom.data.survey import Survey
 from crowdloom.data.vocabulary import UNKNOWN
 from crowdloom.errors import require
 from crowdloom.formats.ids import refuse_near_misses
@@ -23,26 +25,24 @@ from crowdloom.wording import counted, some
 
 @dataclass(frozen=True, eq=False)
 class Campaign:
-    """The `project` also has the tasks and workers that only the other tables name."""
+    """The `survey` also has the tasks and workers that only the other tables name."""
 
-    project: Project
+    survey: Survey
     market: Market
     pending: Pairs
 
     @classmethod
     def of(
         cls,
-        project: Project,
+        survey: Survey,
         roster: Table | None,
         available: Table | None,
         pending: Sequence[Table],
-        skipped: Sequence[Table],
         described_only: bool,
     ) -> Campaign:
-        """`skipped` has the rows with a blank label. `described_only` offers no other tasks than
-        those of the tasks table."""
+        """`described_only` offers no other tasks than those of the tasks table."""
         named = [*filter(None, (roster, available)), *pending]
-        project = _widened(project, named)
+        project = _widened(survey.project, named)
         require(
             len(project.tasks) > 0,
             "no known tasks: the answers are empty. Name the tasks with --tasks or --available.",
@@ -64,12 +64,26 @@ class Campaign:
             np.where(np.isnan(cost), 1, cost),
             np.where(capacity >= 0, capacity, np.inf),
         )
-        market = Market(offer, cost, capacity, barred=_coded(project, skipped))
-        awaited = _unanswered(_coded(project, pending), project, market.barred)
-        return cls(replace(project, notes=(*project.notes, *notes)), market, awaited)
+        market = Market(offer, cost, capacity, barred=_coded(project, survey.skipped))
+        back = Pairs.joined([Pairs(*survey.rows), market.barred])
+        awaited = _unanswered(_coded(project, [table.frame for table in pending]), back, len(cost))
+        questions = tuple(question.map(partial(_like, project)) for question in survey.questions)
+        return cls(
+            replace(survey, questions=questions, notes=(*survey.notes, *notes)), market, awaited
+        )
+
+
+def _like(widened: Project, part: Project) -> Project:
+    answers, more = part.answers, len(widened.tasks) - len(part.tasks)
+    gold = np.pad(answers.gold, (0, more), constant_values=NO_GOLD)
+    answers = replace(answers, gold=gold, n_workers=len(widened.workers))
+    return replace(
+        part, answers=answers, tasks=widened.tasks, workers=widened.workers, groups=widened.groups
+    )
 
 
 def _widened(project: Project, tables: Sequence[Table]) -> Project:
+    """Only its ids grow."""
     ids = {"task": project.tasks, "worker": project.workers}
     for table in tables:
         for role in (role for role in ids if role in table.frame):
@@ -77,36 +91,27 @@ def _widened(project: Project, tables: Sequence[Table]) -> Project:
             first = table.where(table.frame[role].is_first_distinct())
             refuse_near_misses(first, getattr(project, f"{role}s"), role=role)
             ids[role] = ids[role].extended(first.frame[role])
-    gold = project.answers.gold
-    gold = np.pad(gold, (0, len(ids["task"]) - len(gold)), constant_values=NO_GOLD)
-    answers = replace(project.answers, gold=gold, n_workers=len(ids["worker"]))
-    return replace(project, answers=answers, tasks=ids["task"], workers=ids["worker"])
+    return replace(project, tasks=ids["task"], workers=ids["worker"])
 
 
 def _offer(project: Project, roster: Table | None, available: Table | None, tasks: Bools) -> Offer:
     workers = np.zeros(len(project.workers), bool)
     if available is not None:
-        pairs = _coded(project, [available])
+        pairs = _coded(project, [available.frame])
         task, worker = pairs.where(tasks[pairs.task])
         return Listed(tally(worker, task, np.ones(len(task)), (len(workers), len(tasks))))
     workers[project.workers.codes(roster.frame["worker"] if roster else pl.Series())] = True
     return Anything(workers, tasks)
 
 
-def _unanswered(pairs: Pairs, project: Project, skipped: Pairs) -> Pairs:
+def _unanswered(pairs: Pairs, back: Pairs, width: int) -> Pairs:
     """Each of them once."""
     if not pairs.size:
         return pairs
-    answers, width = project.answers, len(project.workers)
-    back = Pairs.joined([Pairs(answers.task, answers.worker), skipped])
     return Pairs(*np.divmod(np.setdiff1d(pairs.keys(width), back.keys(width)), width))
 
 
-def _coded(project: Project, tables: Sequence[Table]) -> Pairs:
-    pairs = Pairs.joined(
-        Pairs(
-            project.tasks.codes(table.frame["task"]), project.workers.codes(table.frame["worker"])
-        )
-        for table in tables
-    )
+def _coded(project: Project, frames: Sequence[pl.DataFrame]) -> Pairs:
+    tasks, workers = project.tasks, project.workers
+    pairs = Pairs.joined(Pairs(tasks.codes(f["task"]), workers.codes(f["worker"])) for f in frames)
     return pairs.where((pairs.task != UNKNOWN) & (pairs.worker != UNKNOWN))

@@ -34,7 +34,10 @@ UNCOUNTED = 1e-200  # keeps an open task above zero, however much was asked for
 
 
 class Value:
-    """`past` has the answers so far. `tests` adds those asked for to each worker's N."""
+    """`past` has the answers so far. `tests` adds those asked for to each worker's N.
+
+    A worker with enough tasks to do is `due` a fair trial.
+    """
 
     def __init__(
         self, board: Board, skills: Expertise, near: Neighbourhoods, offer: Offer, past: Pairs
@@ -43,7 +46,7 @@ class Value:
         n_workers, n_tasks = len(skills.mean), len(board.gold)
         n_open = np.count_nonzero(board.wanting & offer.tasks)
         offered = offer.offered(board.wanting) * ~skills.guessing
-        self._due = (offered > 0) & (offered >= min(LEAST_OFFERED, n_open / 2))
+        self.due = (offered > 0) & (offered >= min(LEAST_OFFERED, n_open / 2))
         self._reach = offered * min(1, RIVALS * n_open / offered.sum().clip(1))
         self._reach += totals(past.worker, 1.0 * board.wanting[past.task], n_workers)
         self.tests = np.zeros(n_workers)
@@ -95,10 +98,6 @@ class Value:
         """The worth of an answer to a sure task, for what it shows of its worker."""
         return KNOWING * self._reach[workers] / self.weight(workers) ** 2
 
-    def untried(self, workers: Ints) -> Bools:
-        """Who is owed a fair trial. A worker with next to no tasks to do is not."""
-        return self._due[workers] & (self._checked(workers) < FAIR_TRIAL - 0.5)
-
     def trial(self, pairs: Pairs, fair: Bools) -> Floats:
         """What answers teach of their own workers. Only a newcomer gets a task that needs none.
 
@@ -109,7 +108,7 @@ class Value:
         settled |= board.gold[tasks]
         value = self.curiosity(workers) * board.sure[tasks] * (1 + board.gold[tasks])
         value += FAIR * (fair & settled) * self.power(tasks)
-        return value * (board.wanting[tasks] | settled & (self._checked(workers) < NEWCOMER))
+        return value * (board.wanting[tasks] | settled & (self.checked(workers) < NEWCOMER))
 
-    def _checked(self, workers: Ints) -> Floats:
+    def checked(self, workers: Ints) -> Floats:
         return self.skills.checked[workers] + self.tests[workers]

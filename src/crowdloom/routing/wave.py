@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from crowdloom.consensus.auto.by_topic import NO_TOPIC
 from crowdloom.data.arrays import Bools, Floats, Ints
+from crowdloom.routing.joint import Joint
 from crowdloom.routing.offers import Listed, Offer, Pairs, Seats
 from crowdloom.routing.picking import Bids, Purse
 from crowdloom.routing.queue import Queue
 from crowdloom.routing.taken import Taken
-from crowdloom.routing.value import FAIR, Value
+from crowdloom.routing.value import FAIR
 
 # A shortlist has so many pairs a pick; or, in a small wave, this times the root of its picks.
 PAIRS_A_PICK, SHORTLIST = 6, 300
@@ -28,11 +28,11 @@ INTEREST = 0.5  # a favourite task counts as that much more valuable
 class Bidder:
     """`needy` has the tasks by their need of an answer, and `testing` by their power to test."""
 
-    def __init__(self, value: Value, offer: Offer, taken: Taken) -> None:
-        self.value, self.offer, self.taken, board = value, offer, taken, value.board
-        self.needy = Queue(value.need, lambda t: offer.tasks[t] & board.wanting[t], board.topic)
+    def __init__(self, value: Joint, offer: Offer, taken: Taken) -> None:
+        self.value, self.offer, self.taken = value, offer, taken
+        self.needy = Queue(value.need, lambda t: offer.tasks[t] & value.wanting(t), value.topic)
         self.testing = Queue(
-            value.power, lambda t: offer.tasks[t] & (board.sure[t] > 0), board.topic
+            value.power, lambda t: offer.tasks[t] & (value.sure(t) > 0), value.topic
         )
 
     def touch(self, tasks: Ints) -> None:
@@ -41,19 +41,17 @@ class Bidder:
 
     def bids(self, size: int, workers: Ints, purse: Purse, interest: Listed | None) -> Bids:
         """For a wave of `size` among the sorted `workers`."""
-        value, board, skills = self.value, self.value.board, self.value.skills
+        value = self.value
         rate = self._load_rate(workers, purse.budget)
         load = 1 + rate * purse.given[workers]
-        price = purse.price[workers] ** (FIRST_THRIFT if board.blank else 1)
+        price = purse.price[workers] ** (FIRST_THRIFT if value.blank else 1)
         scale, room = 1 / (price * load**2), purse.room[workers]
         fair = self._fair_trials(workers, purse)
         # A fair trial is one task a wave, so that all newcomers get theirs in turn.
         trial_rate = np.where(fair, FAIR, TRIAL_WEIGHT / value.weight(workers))
 
         wanted = max(PAIRS_A_PICK * size, int(SHORTLIST * math.sqrt(size)))
-        seats = Seats(
-            size, workers, room, lambda t: skills.skill(workers, t) ** 2 * scale, rate / load
-        )
+        seats = Seats(size, workers, room, lambda t: value.merit(workers, t) * scale, rate / load)
         sources = [self.offer] if interest is None else [self.offer, interest]
         found = [self._eligible(source, self.needy, seats, wanted) for source in sources]
         curiosity = value.curiosity(workers) + FAIR * fair
@@ -64,7 +62,7 @@ class Bidder:
         pairs = Pairs.joined(found)
 
         seat = np.searchsorted(workers, pairs.worker)
-        work = value.work(pairs.task, skills.skill(pairs.worker, board.topic[pairs.task]))
+        work = value.work(pairs)
         trial = value.trial(pairs, fair[seat])
         # A pair is bid for as work, where testing its worker at most doubles its value; and, if
         # that leaves some of it out, as a trial too.
@@ -78,16 +76,15 @@ class Bidder:
             is_trial,
             worth,
             rate=np.where(is_trial, trial_rate[seat], (rate / load)[seat]),
-            room=np.where(board.gold[pairs.task], board.rules.limit - board.count(pairs.task), 1),
+            room=np.where(value.gold[pairs.task], value.rules.limit - value.count(pairs.task), 1),
             voice=self.taken.voice[pairs.worker],
         )
 
     def _load_rate(self, workers: Ints, budget: int) -> Floats:
         value = self.value
-        if value.board.blank:
+        if value.blank:
             return np.ones(len(workers))
-        doubt = value.skills.spread[workers] / value.skills.skill(workers, NO_TOPIC)
-        return (LOAD + RISK * doubt + BIAS * value.near.strength) / budget
+        return (LOAD + RISK * value.doubt(workers) + BIAS * value.strength) / budget
 
     def _fair_trials(self, workers: Ints, purse: Purse) -> Bools:
         """As many of the newcomers as the batch has room for, the most promising first."""
@@ -99,12 +96,12 @@ class Bidder:
 
     def _eligible(self, source: Offer, queue: Queue, seats: Seats, wanted: int) -> Pairs:
         """Look further for as long as most of the pairs on the shortlist cannot be given."""
-        board, enough = self.value.board, wanted // 8
+        value, enough = self.value, wanted // 8
         while True:
             pairs, whole = source.shortlist(queue, seats, wanted)
             if source is not self.offer:
                 pairs = pairs.where(self.offer.allows(pairs))
-            has_room = board.count(pairs.task) < board.rules.limit
+            has_room = value.count(pairs.task) < value.rules.limit
             pairs = pairs.where(has_room & ~self.taken.has(pairs))
             if whole or pairs.size >= enough:
                 return pairs

@@ -14,7 +14,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import logit
 
 from crowdloom.consensus.auto.profiles import Profiles
 from crowdloom.consensus.auto.widening import REACH
@@ -45,7 +44,8 @@ class Curves:
         features, curve = _features(grid, counts), _curve_of(plain)
         offset = np.zeros((curve.max() + 1, features.shape[2]))
         # θ on [l = k] adds itself to the log odds of being right.
-        earlier = logit(plain.accuracy(0 * plain.hits, 0 * plain.seen))
+        usual = plain.accuracy(0 * plain.hits, 0 * plain.seen)
+        earlier = np.log(usual / (1 - usual))
         offset[:, 0] = totals(curve, earlier - earlier.mean(), 0) / np.bincount(curve)
         curves = cls(grid, features, curve, offset, offset + np.eye(offset.shape[1])[1])
         for _ in range(FIRST_STEPS):

@@ -18,8 +18,8 @@ from crowdloom.encoders.table import Encoder
 from crowdloom.errors import require
 from crowdloom.formats.ids import lookalike_notes, no_match, refuse_near_misses
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import content_of
 from crowdloom.formats.table import Table
+from crowdloom.formats.tasks import content_of
 from crowdloom.pipeline.recommending.marking import Marking
 from crowdloom.wording import counted
 

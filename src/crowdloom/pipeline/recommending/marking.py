@@ -10,10 +10,12 @@ from crowdloom.consensus.auto.model import Auto
 from crowdloom.data.vocabulary import as_text
 from crowdloom.encoders.models import Models
 from crowdloom.errors import require
+from crowdloom.formats.haul import Haul
+from crowdloom.formats.labels import coded_labels
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import answer_codes, project_of
+from crowdloom.formats.survey import survey_of
 from crowdloom.formats.table import Table
-from crowdloom.pipeline.fitting import Inputs, fit_project
+from crowdloom.pipeline.fitting import Inputs, fit_survey
 
 LEAST_WEIGHT = 0.01  # a task that was answered wrongly is still done
 
@@ -43,11 +45,18 @@ class Marking:
         if known is not None:
             known = known.unique("task", keep="last", maintain_order=True)
         earlier = [] if self.answers is None else [Table.of("earlier answers", self.answers)]
-        project = project_of([*earlier, *answered], options, gold=known)
-        chances = fit_project(Inputs(project, Models(), ()), Auto()).fit.probabilities
+        hauls = [
+            Haul(replace(t, frame=t.frame.select("task", "worker", "label")))
+            for t in (*earlier, *answered)
+        ]
+        survey = survey_of(hauls, options, gold=known)
+        project, (fitted, *_) = survey.project, fit_survey(Inputs(survey, Models()), Auto()).parts
+        chances = fitted.fit.probabilities
 
         def marked(table: Table) -> Table:
-            right = np.maximum(chances[answer_codes(project, table, options)], LEAST_WEIGHT)
+            tasks = project.tasks.codes(table.frame["task"])
+            labels = coded_labels(table, project.classes, options.exact_labels)
+            right = np.maximum(chances[tasks, labels], LEAST_WEIGHT)
             note = (
                 f"each answer counts by the chance that it is right, {right.mean():.2f} on average."
             )

@@ -14,11 +14,12 @@ from crowdloom.data.vocabulary import UNKNOWN, Vocabulary
 from crowdloom.errors import InputError, require
 from crowdloom.formats.frames import FrameKind, from_objects
 from crowdloom.formats.history import read_history
+from crowdloom.formats.labelled import read_labelled
 from crowdloom.formats.lists import read_task_list, read_workers
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.project import read_labelled, read_tasks
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.table import Table
+from crowdloom.formats.tasks import read_tasks
 from crowdloom.formats.writing import write_files
 from crowdloom.pipeline.recommending.ledger import Ledger
 from crowdloom.pipeline.recommending.lists import Lists, Request

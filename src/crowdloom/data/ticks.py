@@ -1,0 +1,21 @@
+"""The ticked options of an answer, as the text of a JSON list."""
+
+import json
+from collections.abc import Iterable
+
+
+def ticks_text(options: Iterable[str]) -> str:
+    return json.dumps(list(options), ensure_ascii=False)
+
+
+def ticks_of(text: str) -> list[str] | None:
+    """None if the text is no JSON list of plain values."""
+    if not text.lstrip().startswith("[") or text.count("[") > 100:
+        return None
+    try:
+        values = json.loads(text, parse_int=str, parse_float=str)
+    except ValueError:
+        return None
+    if any(isinstance(value, list | dict) for value in values):
+        return None
+    return [v if isinstance(v, str) else json.dumps(v) for v in values if v is not None]

@@ -1,0 +1,1 @@
+"""Platforms' exports, one platform to a file. `platforms` is the place to start reading."""
