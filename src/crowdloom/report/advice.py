@@ -9,6 +9,7 @@ from crowdloom.routing.stopping import Rules
 from crowdloom.wording import counted
 
 BATCH = 0.25  # answers a task: small batches save more, since each learns from the last
+SMALLEST_BATCH = 20
 
 
 @dataclass(frozen=True)
@@ -36,18 +37,23 @@ def next_steps(progress: Progress, flagged: int, disputed: int) -> Iterator[Step
             f"Check {counted(disputed, 'gold label')}",
             "Most votes go to another label. Wrong gold makes good workers look bad.",
         )
-    if counts.review:
-        stuck = counts.review > counts.total / 2
+    if counts.review + (forecast.review if forecast else 0) > counts.total / 2:
+        lower = progress.lower_target()
         yield Step(
-            f"Settle {counted(counts.review, 'task')} yourself",
-            f"This crowd is unlikely to. Put your labels in gold.csv, as {columns}."
-            + stuck * " With so many, consider more workers, or a lower --target-accuracy.",
+            "Add workers, or lower the target",
+            f"This crowd is unlikely to make most tasks {100 * rules.target:g}% sure."
+            + (f" {counted(lower[1], 'task')} reach {lower[0]:.0%} now." if lower else ""),
+            f"crowdloom aggregate ANSWERS --target-accuracy {lower[0]} -o out" if lower else "",
+        )
+    if counts.review:
+        yield Step(
+            f"Review {counted(counts.review, 'task')}",
+            f"Start with those below. Put your labels in gold.csv, as {columns}.",
             with_gold,
         )
     if counts.open:
-        budget = max(round(BATCH * counts.total), 1)
-        budget = min(budget, forecast.answers) if forecast and forecast.answers else budget
-        budget = about(budget)
+        wanted = forecast.answers if forecast and forecast.answers else counts.open
+        budget = about(min(max(BATCH * counts.total, SMALLEST_BATCH), wanted))
         yield Step(
             f"Ask for {counted(budget, 'more answer')}",
             "This picks the tasks and workers that help most. Add the answers, and repeat.",

@@ -21,7 +21,7 @@ class Chapter:
 
     @classmethod
     def of(cls, asked: Asked, flags: Flags, gallery: Gallery, room: Room) -> Chapter:
-        tasks, workers = Tasks(asked, gallery, room.tasks), Workers(flags, room.workers)
+        tasks, workers = Tasks(asked, gallery, room), Workers(flags, room.workers)
         return cls(asked, tasks, workers, Classes(asked.outcome, room.rows))
 
     @property

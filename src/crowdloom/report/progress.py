@@ -17,6 +17,7 @@ from crowdloom.routing.stopping import DONE, STATUSES, Rules
 from crowdloom.wording import counted
 
 SAMPLE = 2000  # answers, whose workers stand for those to come
+LOWER_TARGETS = (0.95, 0.9, 0.85, 0.8, 0.7)
 MILESTONES = (0.5, 0.75, 0.9)  # of the forecast's answers
 
 
@@ -123,6 +124,19 @@ class Progress:
     def accuracy_of_done(self) -> float | None:
         return self.standing.mean_confidence(self.standing.status == DONE)
 
+    def lower_target(self) -> tuple[float, int] | None:
+        """The highest of a few lower targets that most tasks have reached, and how many have."""
+        boards = self.standing.router.joint.boards
+        sure = np.min(
+            [np.where(b.gold | ~b.applies, 1, b.beliefs.confidence(b.tasks)) for b in boards],
+            axis=0,
+        )
+        for target in LOWER_TARGETS:
+            reached = int(np.count_nonzero((sure >= target) & (self.visits > 0)))
+            if target < self.rules.target and reached > len(sure) / 2:
+                return target, reached
+        return None
+
     @property
     def method(self) -> str:
         return self.findings.parts[0].method
@@ -165,7 +179,8 @@ class Progress:
         )
         # The gain is a mean over parts, which is one over labels only if each part is a label.
         plain = not self.has_ticks and all(asked.applies.all() for asked in self.questions)
-        chosen = (steps[place] for place in sorted({0, *on_the_way.tolist(), len(steps) - 1}))
+        places = {0, *on_the_way.tolist()} if steps[-1].done >= 1 else set()
+        chosen = (steps[place] for place in sorted({*places, len(steps) - 1}))
         return [
             Purchase(answers, self.counts.done + done, min(accuracy + gain / total, 1))
             if plain

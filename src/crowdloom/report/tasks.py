@@ -11,6 +11,7 @@ from crowdloom.data.arrays import Floats, Ints
 from crowdloom.pipeline.fitted import Fitted
 from crowdloom.report.content import Gallery, Shown
 from crowdloom.report.progress import Asked
+from crowdloom.report.room import Room
 from crowdloom.report.text import class_names, names, short
 from crowdloom.report.votes import Ballot, ballots
 from crowdloom.routing.standing import REASONS
@@ -44,7 +45,7 @@ class Card:
 class Tasks:
     asked: Asked
     gallery: Gallery
-    room: int
+    room: Room
 
     @property
     def exact(self) -> bool:
@@ -66,10 +67,10 @@ class Tasks:
     @cached_property
     def cards(self) -> list[Card]:
         doubtful = self._doubtful()
-        for_gold = max(int(GOLD_SHARE * self.room), self.room - len(doubtful), 1)
+        for_gold = max(int(GOLD_SHARE * self.room.tasks), self.room.tasks - len(doubtful), 1)
         chosen = dict(list(self.disputed.items())[:for_gold])
         parts, statuses = self.asked.outcome.question.parts, self.asked.standing.statuses
-        for task in doubtful[: self.room - len(chosen)].tolist():
+        for task in doubtful[: self.room.tasks - len(chosen)].tolist():
             holding = statuses[self.asked.parts, task] == self.asked.status[task]
             chosen[task] = int(np.where(holding, [p.top[1][task] for p in parts], 2).argmin())
         cards: dict[int, Card] = {}
@@ -87,16 +88,16 @@ class Tasks:
             return tasks[:0]
         rank = np.argsort([REVIEW, OPEN, DONE])[status[tasks]]
         keys = 2 * rank + outcome.decided[1][tasks].round(9)
-        if len(keys) > self.room:
-            near = keys <= np.partition(keys, self.room)[self.room]
+        if len(keys) > self.room.tasks:
+            near = keys <= np.partition(keys, self.room.tasks)[self.room.tasks]
             tasks, keys = tasks[near], keys[near]
-        return tasks[np.argsort(keys, kind="stable")[: self.room]]
+        return tasks[np.argsort(keys, kind="stable")[: self.room.tasks]]
 
     def _cards(self, tasks: Ints, place: int) -> list[Card]:
         asked, outcome = self.asked, self.asked.outcome
         (classes, confidence), options = outcome.decided, outcome.question.options
         study = asked.standing.questions[asked.number].parts[place].study
-        found = ballots(outcome.skills[place], study, tasks, classes[place, tasks])
+        found = ballots(outcome.skills[place], study, tasks, classes[place, tasks], self.room.votes)
         reasons = asked.standing.reasons(asked.parts[place])
 
         def label(task: int) -> str:

@@ -14,8 +14,7 @@ from crowdloom.pipeline.fitted import Fitted
 from crowdloom.pipeline.skills import Skills
 from crowdloom.report.text import names
 
-MOST_VOTES = 10  # of a task
-MOST_WEIGHED = 1_000_000  # each vote shown has all its task's votes weighed again
+MOST_WEIGHED = 300_000  # each vote shown has all its task's votes weighed again
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,8 @@ class Vote:
 @dataclass(frozen=True)
 class Ballot:
     """`chance` is the label's probability with gold hidden. `content` is what that moved it by,
-    if it has a say. `tally` has each class with its votes, the most first."""
+    if it has a say. The greatest of the `votes` come first, as do the commonest classes of the
+    `tally`."""
 
     chance: float
     content: float | None
@@ -40,8 +40,10 @@ class Ballot:
     tally: list[tuple[int, float]]
 
 
-def ballots(skills: Skills, study: Study | None, tasks: Ints, labels: Ints) -> list[Ballot]:
-    """For answered tasks of one part. A group of workers casts one vote."""
+def ballots(
+    skills: Skills, study: Study | None, tasks: Ints, labels: Ints, most: int
+) -> list[Ballot]:
+    """For answered tasks of one part, with the `most` votes each. A group casts one vote."""
     fitted, given = skills.fitted, skills.fitted.answers
     voice = study.groups if study else np.arange(given.n_workers)
     answers = merged(given, voice) if study else given
@@ -51,7 +53,7 @@ def ballots(skills: Skills, study: Study | None, tasks: Ints, labels: Ints) -> l
 
     owner, row = rows_of(answers, tasks)
     rows = np.split(row, np.flatnonzero(np.diff(owner)) + 1)
-    most = int(np.clip(MOST_WEIGHED // len(row), 2, MOST_VOTES))
+    most = min(max(MOST_WEIGHED // len(row), 2), most)
     shown = [_telling(answers, own, accuracy)[:most] for own in rows]
     cases = [np.append([NOTHING, CONTENT], own) for own in shown]
     sizes = [len(case) for case in cases]
@@ -65,14 +67,13 @@ def ballots(skills: Skills, study: Study | None, tasks: Ints, labels: Ints) -> l
     _, leader, members = np.unique(voice, return_index=True, return_counts=True)
     found = []
     for own, chosen, (whole, bare, *without) in zip(rows, shown, chances, strict=True):
-        voices, votes = answers.worker[chosen], []
-        workers = names(fitted.workers.decode(leader[voices]))
-        for name, who, said, rest in zip(
-            workers, voices, answers.label[chosen], without, strict=True
-        ):
+        workers, votes = names(fitted.workers.decode(leader[answers.worker[chosen]])), []
+        for name, one, rest in zip(workers, chosen, without, strict=True):
+            who, said = answers.worker[one], answers.label[one]
             name += f" and {members[who] - 1:,} more" if members[who] > 1 else ""
+            name += " (split vote)" if answers.weight[one] < 1 else ""
             votes.append(Vote(name, int(said), float(hits[who] / seen[who]), float(whole - rest)))
-        votes.sort(key=lambda vote: -round(vote.moved, 9))
+        votes.sort(key=lambda vote: -round(abs(vote.moved), 9))
         counts = totals(answers.label[own], answers.weight[own], 0)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         tally = list(zip(order.tolist(), counts[order].tolist(), strict=True))
@@ -83,9 +84,9 @@ def ballots(skills: Skills, study: Study | None, tasks: Ints, labels: Ints) -> l
 
 def _telling(answers: Answers, rows: Ints, accuracy: Floats) -> Ints:
     """The best worker for each label, then the second best for each, and so on."""
-    rows = rows[np.lexsort((-accuracy[answers.worker[rows]], answers.label[rows]))]
+    rows = rows[np.argsort(answers.label[rows] - accuracy[answers.worker[rows]], kind="stable")]
     rank = np.arange(len(rows)) - np.searchsorted(answers.label[rows], answers.label[rows])
-    return rows[np.lexsort((-accuracy[answers.worker[rows]], rank))]
+    return rows[np.argsort(rank, kind="stable")]
 
 
 def _rough(fitted: Fitted, accuracy: Floats, rows: Ints, label: int, without: Ints) -> Floats:

@@ -13,8 +13,6 @@ from crowdloom.report.text import class_names, names, short
 
 WIDEST, MOST_MIX_UPS = 12, 4
 FLAGGED_SHARE = 2 / 3  # of the room, if others want it too
-FIGURES = ("answers", "accuracy", "accuracy_low", "accuracy_high")
-WORDS = ("strong_topics", "weak_topics", "group")
 
 
 @dataclass(frozen=True)
@@ -63,12 +61,17 @@ class Workers:
         return [
             Worker(
                 name,
-                *(row[figure] for figure in FIGURES),
-                *("" if row.get(key) is None else short(str(row[key]), 150) for key in WORDS),
+                row["answers"],
+                row["accuracy"],
+                row["accuracy_low"],
+                row["accuracy_high"],
+                _words(row.get("strong_topics")),
+                _words(row.get("weak_topics")),
+                _words(row.get("group")),
                 float(time) if np.isfinite(time) else None,
                 flags.of(code),
                 confusion,
-            )  # type: ignore[call-arg]
+            )
             for name, row, time, code, confusion in zip(
                 names(table["worker"]),
                 table.iter_rows(named=True),
@@ -94,3 +97,7 @@ class Workers:
             Confusion.of(classes, (truth[own], label[own], count[own]), WIDEST, MOST_MIX_UPS)
             for own in (order[start:stop] for start, stop in spans)
         ]
+
+
+def _words(cell: object) -> str:
+    return "" if cell is None else short(str(cell), 150)

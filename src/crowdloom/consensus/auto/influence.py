@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdloom.consensus.auto.by_topic import NO_TOPIC, Residuals
+from crowdloom.consensus.auto.by_topic import NO_TOPIC, ROUNDS, Residuals
 from crowdloom.consensus.auto.model import Study
 from crowdloom.consensus.auto.verdict import Verdict
 from crowdloom.consensus.grid import Grid, Sheet
@@ -44,7 +44,8 @@ class Influence:
         case, row = np.compress(row != without[case], [case, row], axis=1)
         left = Answers(
             case,
-            *(column[row] for column in (answers.worker, answers.label)),
+            answers.worker[row],
+            answers.label[row],
             answers.weight[row],
             np.full(len(tasks), NO_GOLD),
             answers.n_workers,
@@ -57,23 +58,19 @@ class Influence:
         cases = replace(cases, answers=left, cell=sheet.cell[row - first_row], leaning=leaning)
         crowd = replace(verdict.crowd, sheets=Blocks([cases]))
         judged = Verdict.of(crowd, verdict.blend, *self._content)
-        if self._bonus is None:
-            return judged.rows
-        rows, added = judged.rows, self._bonus[row] / judged.discount[case]
-        owner = np.repeat(np.arange(len(tasks)), np.diff(rows.indptr))
-        bonus = csr_array((added, (case, left.label)), rows.shape)[owner, rows.indices]
-        odds = rows.data * np.exp(bonus.clip(-50, 50))
-        rows.data = odds * (rows.sum(axis=1) / totals(owner, odds, len(tasks)))[owner]
-        return rows
+        return judged.rows if self._bonus is None else _reweighed(judged, left, self._bonus[row])
 
     @cached_property
     def _bonus(self) -> Floats | None:
-        """What its topic adds to each answer's log odds, by the final probabilities."""
-        study, answers, topics = self.study, self.answers, self.topics
-        if topics is None or not study.uses_topics:
+        """What its topic added to each answer's log odds, in the last round of `with_expertise`."""
+        verdict, answers, topics = self.study.verdict, self.answers, self.topics
+        if topics is None or not self.study.uses_topics:
             return None
-        found = Residuals.of(answers, study.fit.probabilities, topics, study.verdict.tested, True)
-        return found.bonus() * answers.weight * (topics != NO_TOPIC)[answers.task]
+        bonus, share = np.zeros(len(answers)), answers.weight * (topics != NO_TOPIC)[answers.task]
+        for _ in range(ROUNDS):
+            rows = _reweighed(verdict, answers, bonus)
+            bonus = share * Residuals.of(answers, rows, topics, verdict.tested, True).bonus()
+        return bonus
 
     @cached_property
     def _content(self) -> tuple[float, float]:
@@ -108,6 +105,15 @@ def rows_of(answers: Answers, tasks: Ints) -> tuple[Ints, Ints]:
     starts, stops = np.searchsorted(answers.task, [tasks, tasks + 1])
     owner, place = ragged_range(stops - starts)
     return owner, starts[owner] + place
+
+
+def _reweighed(verdict: Verdict, answers: Answers, bonus: Floats) -> csr_array:
+    rows, discounted = verdict.rows.copy(), bonus / verdict.discount[answers.task]
+    task = np.repeat(np.arange(answers.n_tasks), np.diff(rows.indptr))
+    added = csr_array((discounted, (answers.task, answers.label)), rows.shape)[task, rows.indices]
+    odds = rows.data * np.exp(added.clip(-50, 50))
+    rows.data = odds * (rows.sum(axis=1) / totals(task, odds, answers.n_tasks))[task]
+    return rows
 
 
 def _cases(sheet: Sheet, grid: Grid, tasks: Ints, gone: Ints) -> Sheet:
