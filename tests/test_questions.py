@@ -116,6 +116,13 @@ def test_gold_without_a_question_goes_by_its_labels(survey):
         aggregate(answers, gold=pl.DataFrame({"task": ["t0", "t1"], "label": ["c2", "3"]}))
 
 
+def test_rare_options_learn_from_each_other_in_a_small_project():
+    voting, auto = crowdloom.evaluate(*ticks(100, 3), methods=["majority", "auto"])[
+        "option_accuracy"
+    ]
+    assert auto > voting + 0.02
+
+
 def test_each_option_has_a_confidence_and_auto_beats_voting():
     answers, truth = ticks()
     result = aggregate(answers)

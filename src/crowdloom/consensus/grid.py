@@ -29,6 +29,7 @@ class Grid:
     cell_label: Ints
     n_workers: int
     votes: Floats  # for each class; a gold label counts as one
+    usual: Floats | None = None  # the class shares to expect
 
     @property
     def n_classes(self) -> int:
@@ -201,7 +202,8 @@ class Crowd:
             answer, place = ragged_range(widths[answers.task])
             truth = candidates.indices[candidates.indptr[answers.task[answer]] + place]
             keys = distinct(truth.astype(np.int64) * len(cells) + cell[answer], 1 << 62)[0]
-        grid = Grid(keys, cells // n_classes, cells % n_classes, answers.n_workers, votes)
+        worker, label = np.divmod(cells, n_classes)
+        grid = Grid(keys, worker, label, answers.n_workers, votes, answers.usual)
 
         def size(start: int, stop: int) -> float:
             rows = ends[stop] - ends[start] + kinds * (stop - start)

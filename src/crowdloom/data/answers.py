@@ -16,7 +16,8 @@ class Answers:
     """Distinct (task, worker, label) rows in sorted order, so the input's order leaves no trace.
 
     `weight` is a row's share of its worker's one voice on that task. `gold` and `features`
-    have one row a task, and a task may have no answers.
+    have one row a task, and a task may have no answers. `usual` has the class shares to expect,
+    where they are not even.
     """
 
     task: Ints
@@ -27,6 +28,7 @@ class Answers:
     n_workers: int
     n_classes: int
     features: Floats | None = None
+    usual: Floats | None = None
 
     @classmethod
     def from_rows(

@@ -14,8 +14,8 @@ from crowdloom.consensus.zencrowd import ZenCrowd
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Bools, Floats, Ints
 from crowdloom.data.history import tally
-from crowdloom.data.survey import Survey, regrouped
-from crowdloom.pipeline.auto import Prepared, fit_auto
+from crowdloom.data.survey import Survey, parts_of, regrouped
+from crowdloom.pipeline.auto import Prepared, fit_auto, ready
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.offers import Listed, Pairs
 from crowdloom.routing.router import NO_LABEL, Market, Router
@@ -92,7 +92,9 @@ class Stage:
         """The labels and each task's least confidence, by a model of answers or else by `auto`."""
         key = model, np.packbits(bought).tobytes()
         if key not in self._known:
-            self._known[key] = self.decide([_top(part, model) for part in self.shown(bought).parts])
+            questions = self.shown(bought).questions
+            parts = parts_of(questions if model else map(ready, questions))
+            self._known[key] = self.decide([_top(part, model) for part in parts])
         return self._known[key]
 
     def decide(self, tops: Sequence[tuple[Ints, Floats]]) -> tuple[Labels, Floats]:

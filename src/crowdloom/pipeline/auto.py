@@ -9,11 +9,13 @@ from scipy.sparse import csr_array
 
 from crowdloom.consensus.auto.memory import Record
 from crowdloom.consensus.auto.model import Auto, Knowledge, Study
+from crowdloom.consensus.auto.options import lessons
 from crowdloom.consensus.content.prior import Prior
 from crowdloom.consensus.fit import placed
 from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Ints
 from crowdloom.data.project import Project
+from crowdloom.data.survey import Question
 from crowdloom.driver.threads import one_blas_thread
 from crowdloom.pipeline.earlier import Earlier, Legacy
 from crowdloom.pipeline.encoding import Encoded
@@ -33,6 +35,7 @@ class Prepared:
     project: Project
     encoded: Encoded | None
     legacies: Sequence[Legacy]
+    other_options: Record | None = None
 
     @classmethod
     def of(cls, project: Project, encoded: Encoded | None, earlier: Sequence[Earlier]) -> Prepared:
@@ -47,14 +50,24 @@ class Prepared:
         return replace(self, project=replace(self.project, answers=answers))
 
 
+def ready(question: Question[Prepared]) -> Question[Prepared]:
+    """For `fit_auto`, once the answers are in: the options of a question inform each other."""
+    if question.kind != "multi":
+        return question
+    projects = [part.project for part in question.parts]
+    learned = lessons([project.answers for project in projects], projects[0].groups)
+    return question.holding(
+        replace(part.with_answers(answers), other_options=record)
+        for part, (answers, record) in zip(question.parts, learned, strict=True)
+    )
+
+
 def fit_auto(prepared: Prepared) -> tuple[Fitted, Study]:
     project, legacies = prepared.project, prepared.legacies
     answers, tasks = project.answers, project.content_tasks
-    known, evidence, topics = (
-        Knowledge(project.groups, prepared.records, ordered=project.ordered),
-        None,
-        None,
-    )
+    records = [*prepared.records, *filter(None, [prepared.other_options])]
+    known = Knowledge(project.groups, records, ordered=project.ordered)
+    evidence, topics = None, None
     if prepared.encoded is not None and tasks is not None:
         encoder, views = prepared.encoded
         lenders = [legacy.content for legacy in legacies if not isinstance(legacy.content, str)]

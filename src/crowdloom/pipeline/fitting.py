@@ -11,7 +11,7 @@ from crowdloom.consensus.fit import Fit, as_rows
 from crowdloom.data.project import Project
 from crowdloom.data.survey import Question, Survey, parts_of, regrouped
 from crowdloom.encoders.models import Models
-from crowdloom.pipeline.auto import Prepared, fit_auto
+from crowdloom.pipeline.auto import Prepared, fit_auto, ready
 from crowdloom.pipeline.earlier import Past
 from crowdloom.pipeline.encoding import Encodings
 from crowdloom.pipeline.findings import Findings
@@ -45,7 +45,8 @@ def fit_survey(inputs: Inputs, method: Method) -> Findings:
     survey = inputs.survey
     fits: list[tuple[Fitted, Study | None]]
     if isinstance(method, Auto):
-        fits = [_noted(p.project, *_fit_prepared(p)) for p in parts_of(inputs.prepared())]
+        parts = parts_of(map(ready, inputs.prepared()))
+        fits = [_noted(p.project, *_fit_prepared(p)) for p in parts]
     else:
         fits = [_noted(p, _fit(p, method, inputs.models), None) for p in parts_of(survey.questions)]
     return Findings(

@@ -10,7 +10,7 @@ from crowdloom.data.answers import Answers
 from crowdloom.data.arrays import Bools, Floats, Ints
 from crowdloom.data.survey import Question, parts_of, regrouped
 from crowdloom.data.vocabulary import Vocabulary, as_text
-from crowdloom.pipeline.auto import Prepared, fit_auto
+from crowdloom.pipeline.auto import Prepared, fit_auto, ready
 from crowdloom.pipeline.findings import Findings
 from crowdloom.pipeline.outcome import Outcome
 from crowdloom.routing.brief import Brief
@@ -60,7 +60,7 @@ class Briefing:
             )
             return Brief(answers, project.classes, fitted, study, project.groups, prepared.records)
 
-        return tuple(question.map(brief) for question in self.questions)
+        return tuple(ready(question).map(brief) for question in self.questions)
 
     @property
     def notes(self) -> list[str]:

@@ -121,7 +121,7 @@ class Curves:
 def _features(grid: Grid, counts: Floats) -> Floats:
     steps, n_habits = np.arange(grid.n_classes), min(grid.n_classes, MOST_HABITS)
     misses = counts * ~grid.right
-    miss = max(1.0, abs(grid.label - grid.truth) @ misses / (misses.sum() + 1) / MISS)
+    miss = max(1.0, float(abs(grid.label - grid.truth) @ misses / (misses.sum() + 1)) / MISS)
     d = (steps[:, None] - steps) / miss
     place = np.linspace(0, n_habits - 1, grid.n_classes)
     habits = (1 - abs(place[:, None] - np.arange(n_habits))).clip(0)

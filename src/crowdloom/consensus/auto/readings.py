@@ -89,7 +89,7 @@ def _read(
         expected = profiles.expected(out)
         shrinkage = choose_shrinkage(profiles, counts, expected)
         chances = profiles.chances(out, expected, shrinkage)
-        return Tables(firmness * np.log(chances), class_prior(counts.classes, profiles.presence))
+        return Tables(firmness * np.log(chances), class_prior(counts.classes, profiles))
 
     run = run_em(crowd, maximise, counts, STOPPING, title, tally_tested)
     tables, counts = run.state
@@ -98,9 +98,11 @@ def _read(
     return Reading(tables, profiles, tasks, shrinkage, firmness, run.objectives, run.converged)
 
 
-def class_prior(tasks: Floats, presence: Floats) -> Floats:
+def class_prior(tasks: Floats, profiles: Profiles) -> Floats:
     """Class shares, each split among the kinds half as that class's tasks are, half as all are."""
-    tasks = tasks + CLASS_TASKS * presence / len(tasks)
+    usual = profiles.grid.usual
+    imagined = profiles.presence if usual is None else usual * len(usual)
+    tasks = tasks + CLASS_TASKS * imagined / len(tasks)
     joint = tasks / tasks.sum()
     return (joint + np.outer(joint.sum(axis=1), joint.sum(axis=0))) / 2
 

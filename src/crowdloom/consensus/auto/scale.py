@@ -92,7 +92,7 @@ def _ordered_reading(crowd: Crowd, plain: Reading, curves: Curves) -> Reading:
     def maximise(counts: Counts) -> Tables:
         nonlocal curves
         curves = curves.improved(counts.entries[0])
-        prior = class_prior(_smoothed(counts.classes), plain.profiles.presence)
+        prior = class_prior(_smoothed(counts.classes), plain.profiles)
         return Tables(np.log(curves.table()[None] + LEAST_CHANCE), prior)
 
     counts = Counts(plain.profiles.entries, plain.class_tasks[None], np.zeros(0))
