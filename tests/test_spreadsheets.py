@@ -134,7 +134,7 @@ def test_numbered_tasks_are_no_rater(write):
 def test_a_wide_frame():
     frame = pl.DataFrame(GRID[1:], GRID[0], orient="row")
     assert rows(frame) == LONG
-    assert rows(frame.to_pandas()) == LONG
+    assert sorted(convert(frame.to_pandas()).answers.itertuples(index=False)) == LONG
 
 
 @pytest.mark.parametrize("header", ["item,rater,answer\n", "task,who,said\n", ""])

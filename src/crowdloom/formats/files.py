@@ -23,8 +23,9 @@ WORKBOOK = {".xlsx", ".xlsm"}
 TABLES = {".csv", ".tsv", ".txt"} | PARQUET | JSON | WORKBOOK
 UNSUPPORTED = {".xls", ".ods", ".numbers"}
 ENDINGS = TABLES | UNSUPPORTED | {".gz", ".zip"}
-# With every code page allowed, the few accents of a short Western file are often misjudged.
-ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "utf-16", "utf-16-le", "utf-16-be"]
+# What Windows saves. With every code page allowed, a short file's few accents are often misjudged.
+ENCODINGS = [f"cp{page}" for page in (*range(1250, 1257), 932, 949)]
+ENCODINGS += ["gb18030", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,10 +125,7 @@ def _as_utf8(document: Document, encoding: str | None) -> Document:
     try:
         if encoding is None:
             before.decode("ascii")  # or the file has both UTF-8 and something else
-            import chardet
-
-            sample = data[max(start - 1000, 0) :][:200_000]
-            encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+            encoding = _likely_encoding(data[max(start - 1000, 0) :][:200_000])
         text = data.decode(encoding or "utf-8").encode()
     except UnicodeError:
         text = b"\0"
@@ -138,6 +136,16 @@ def _as_utf8(document: Document, encoding: str | None) -> Document:
         )
     note = f"{document.name}: read as {encoding}; --encoding names another."
     return replace(document, data=_without_marks(text), notes=(note,))
+
+
+def _likely_encoding(sample: bytes) -> str | None:
+    import chardet
+
+    if b"\0" not in sample:  # ids and separators would drown the few words that tell
+        words = dict.fromkeys(re.split(rb"[\s,;]+", sample))
+        sample = b" ".join(word for word in words if not word.isascii())
+    guess = chardet.detect(sample, include_encodings=ENCODINGS)
+    return guess["encoding"] if guess["confidence"] > 0.005 else "cp1252"
 
 
 def _without_marks(data: bytes) -> bytes:

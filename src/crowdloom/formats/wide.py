@@ -63,6 +63,8 @@ def read_wide(source: Source, options: TableOptions) -> Haul | None:
     others = [p for p, c in enumerate(cells) if p not in (*raters, place) and c.is_not_null().any()]
     if place is None and not options.raters and _looks_long(cells, others, raters, headed):
         return None
+    if named and not (question or options.raters) and _mostly_repeated(cells[named[0]], answered):
+        return None
 
     task = pl.int_range(1, len(table.frame) + 1, eager=True) if place is None else plain[place]
     table = tidied(replace(table, frame=task.to_frame("task")), ["task"])
@@ -182,6 +184,11 @@ def _looks_long(
 ) -> bool:
     """Numbered workers and numbered labels pass for two raters, beside task ids that repeat."""
     return bool(others) and others[0] < raters[0] and (len(raters) == 2 or not headed)
+
+
+def _mostly_repeated(ids: pl.Series, answered: pl.Series) -> bool:
+    """A wide table has a row for each task. A long one has a row for each answer."""
+    return 2 * ids.filter(answered).is_duplicated().sum() > answered.sum()
 
 
 def _worker_ids(

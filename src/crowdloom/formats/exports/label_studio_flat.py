@@ -55,7 +55,7 @@ def read(source: Source, options: TableOptions) -> Export:
 def _table(source: Source) -> Table:
     """As text. What JSON-MIN nests, CSV has as JSON in a cell."""
     if source.records is None:
-        table = source.table({}, MARKS)
+        table = source.filled(MARKS)
         return replace(table, frame=pl.DataFrame(as_text(column) for column in table.frame))
     records = dict(source.json().checked().decoded(dict))
     names = dict.fromkeys(name for record in records.values() for name in record)
