@@ -73,8 +73,8 @@ def hostile(tmp_path_factory):
         ["task", "worker", "label", "question"],
         orient="row",
     )
-    file = folder / "<b id=hit>.csv"
-    pl.concat([answers, answers.head(1).with_columns(label=None)]).write_csv(file)
+    file = folder / "answers.csv"
+    answers.write_csv(file)
     Image.new("RGB", (900, 600), "red").save(folder / "<i>.png")
     columns = {"task": HOSTILE, "far": ADDRESS, "near": "<i>.png", HOSTILE[0]: HOSTILE}
     pl.DataFrame(columns).write_csv(folder / "tasks.csv")
@@ -93,9 +93,18 @@ def test_hostile_text_stays_text(show, hostile):
         shown = page.locator(place).all_text_contents()
         assert all(any(t.startswith(text[:30]) for t in shown) for text in HOSTILE), place
     assert HOSTILE[0] in page.locator("dt").all_text_contents()
-    assert "<b id=hit>.csv" in page.locator("main").text_content()
     assert page.locator("script").count() == 1
     assert not any("cmd" in text for text in page.locator(".command").all_text_contents())
+
+
+def test_notes_topics_and_file_names_stay_text(show, tmp_path):
+    made, source = crowdloom.simulate(n_tasks=100, crowd="topics"), tmp_path / "<b id=hit>.csv"
+    tasks = made.tasks.rename(lambda name: name.replace("f", "<i id=hit>"))
+    tasks.write_csv(source)
+    page = show(crowdloom.aggregate(made.answers, tasks=tasks, sources=[source]).report())
+    assert source.name in page.locator("#sources-1 table").first.text_content()
+    for place in ("#sources-1 details", ".notes"):
+        assert "<i id=hit>" in page.locator(place).first.text_content()
 
 
 def test_a_local_image_is_embedded_and_an_address_is_not(show, hostile):

@@ -45,15 +45,14 @@ def next_steps(progress: Progress, flagged: int, disputed: int) -> Iterator[Step
             + (f" {counted(lower[1], 'task')} reach {lower[0]:.0%} now." if lower else ""),
             f"crowdloom aggregate ANSWERS --target-accuracy {lower[0]} -o out" if lower else "",
         )
-    if counts.review:
+    if stuck := counts.review + counts.open * progress.futile:
         yield Step(
-            f"Review {counted(counts.review, 'task')}",
+            f"Review {counted(stuck, 'task')}",
             f"Start with those below. Put your labels in gold.csv, as {columns}.",
             with_gold,
         )
-    if counts.open:
-        wanted = forecast.answers if forecast and forecast.answers else counts.open
-        budget = about(min(max(BATCH * counts.total, SMALLEST_BATCH), wanted))
+    if counts.open and not progress.futile:
+        budget = about(min(max(BATCH * counts.total, SMALLEST_BATCH), counts.open))
         yield Step(
             f"Ask for {counted(budget, 'more answer')}",
             "This picks the tasks and workers that help most. Add the answers, and repeat.",
@@ -67,7 +66,7 @@ def next_steps(progress: Progress, flagged: int, disputed: int) -> Iterator[Step
         )
     if counts.done == counts.total:
         yield Step("Use the labels", "Every task is done. The labels are in labels.csv.")
-    if not progress.has_gold and not counts.review:
+    if not progress.has_gold and not stuck:
         yield Step(
             "Check a few labels yourself",
             "An error that the whole crowd shares shows only against labels that you trust. "

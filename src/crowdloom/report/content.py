@@ -44,8 +44,8 @@ class Gallery:
         cells = islice(content.columns.row(int(rows[0]), named=True).items(), MOST_COLUMNS)
         texts = {name: text for name, cell in cells if (text := _text(cell))}
         unshown = len(texts) + max(content.columns.width - MOST_COLUMNS, 0)
-        words = [name for name, text in texts.items() if not NUMBER.fullmatch(text[:50])]
-        numbers = [name for name in texts if name not in words]
+        numbers = {name: text for name, text in texts.items() if NUMBER.fullmatch(text[:50])}
+        words = [name for name in texts if name not in numbers]
         images: list[tuple[str, str]] = []
         for name in words:
             room = self._thumbnails_left and len(images) < MOST_IMAGES
@@ -53,7 +53,9 @@ class Gallery:
                 images.append((short(texts[name]), uri))
                 self._thumbnails_left -= 1
         longest = sorted(words, key=lambda name: -len(texts[name]))[:1]
-        ranked = dict.fromkeys([*longest, *words, *numbers * (len(numbers) <= MOST_NUMBERS)])
+        ranked = dict.fromkeys(
+            [*longest, *words, *(numbers if len(numbers) <= MOST_NUMBERS else ())]
+        )
         kept = set(islice(ranked, MOST_FIELDS))
         fields = [
             (short(name), short(text, LONGEST_TEXT if name in longest else LONGEST_FIELD))

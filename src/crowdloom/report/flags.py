@@ -25,6 +25,7 @@ GUESSING, SAME, FAST, REVERSED = FLAGS = (
 FEWEST = 10  # answers, for any flag
 SURE = 0.6  # a label's confidence
 LUCK = 1e-3  # the most that a coin may have of doing the same
+FEWEST_VARIED, POOR = 20, 0.55  # tasks outside the commonest class; or else, an accuracy
 NEARLY_ALWAYS, STUBBORN = 0.95, 0.9  # of all answers, and of those on other classes
 SWAPPED, FEWEST_SWAPPED = 0.65, 3  # in each direction
 BACKWARDS, CLEARLY = -0.4, 3.1  # a correlation, and its standard errors from zero
@@ -52,7 +53,7 @@ class Flags:
     def raised(self) -> dict[str, Bools]:
         """A constant or reversed worker is no better than chance either, but that says less."""
         same, backwards = self._same[0], self._reversed[0]
-        guessing = (self._column("guessing") > 0) & self.barred & ~same & ~backwards
+        guessing = self._guessing() & ~same & ~backwards
         found = {GUESSING: guessing, SAME: same, FAST: self._fast[0], REVERSED: backwards & ~same}
         return {name: marks & (self.answers >= FEWEST) for name, marks in found.items()}
 
@@ -114,6 +115,15 @@ class Flags:
     @cached_property
     def _tallies(self) -> list[tuple[Ints, Ints, Ints, Floats]]:
         return [_tally(part) for part in self.outcome.question.parts]
+
+    def _guessing(self) -> Bools:
+        """On tasks that are nearly all of one class, a few slips make anybody look like chance."""
+        varied = np.zeros(len(self.barred))
+        for worker, truth, _, count in self._tallies:
+            commonest = totals(truth + 1, count, 2)[1:].argmax()
+            varied += totals(worker, count * (truth >= 0) * (truth != commonest), len(varied))
+        tested = (varied >= FEWEST_VARIED) | (self._column("accuracy") <= POOR)
+        return (self._column("guessing") > 0) & self.barred & tested
 
     @cached_property
     def _same(self) -> tuple[Bools, Ints, Floats, Floats, Floats]:

@@ -18,6 +18,7 @@ from crowdloom.wording import counted
 
 SAMPLE = 2000  # answers, whose workers stand for those to come
 LOWER_TARGETS = (0.95, 0.9, 0.85, 0.8, 0.7)
+NOTABLE, FEW_DONE = 0.01, 0.1  # a change in a share; of the open tasks
 MILESTONES = (0.5, 0.75, 0.9)  # of the forecast's answers
 
 
@@ -169,7 +170,7 @@ class Progress:
 
     @cached_property
     def purchases(self) -> list[Purchase]:
-        """None at all, the forecast's first step, a few on the way, and its last."""
+        """None at all, a few of the forecast's steps that make a difference, and its last."""
         forecast, accuracy = self.standing.forecast, self.standing.accuracy
         if forecast is None or accuracy is None or not forecast.steps:
             return []
@@ -179,11 +180,23 @@ class Progress:
         )
         # The gain is a mean over parts, which is one over labels only if each part is a label.
         plain = not self.has_ticks and all(asked.applies.all() for asked in self.questions)
-        places = {0, *on_the_way.tolist()} if steps[-1].done >= 1 else set()
-        chosen = (steps[place] for place in sorted({*places, len(steps) - 1}))
-        return [
-            Purchase(answers, self.counts.done + done, min(accuracy + gain / total, 1))
-            if plain
-            else Purchase(answers, self.counts.done + done, None)
-            for answers, done, gain in [(0.0, 0.0, 0.0), *chosen]
-        ]
+        found = [Purchase(0, self.counts.done, accuracy if plain else None)]
+        for place in sorted({0, *on_the_way.tolist(), len(steps) - 1}):
+            answers, done, gain = steps[place]
+            # The discount for shared errors can lower the confidence, but not the accuracy.
+            then = min(accuracy + max(gain, 0) / total, 1) if plain else None
+            purchase = Purchase(answers, self.counts.done + done, then)
+            if purchase.done - found[-1].done >= max(NOTABLE * total, 1):
+                found.append(purchase)
+        # The last step takes the place of one that is hardly different.
+        return [*(found[:-1] or found), purchase]
+
+    @property
+    def futile(self) -> bool:
+        """Whether all the forecast's answers would leave the open tasks much as they are."""
+        forecast, tasks = self.standing.forecast, self.counts.open
+        if forecast is None or not forecast.steps:
+            return False
+        return (
+            forecast.steps[-1].done < FEW_DONE * tasks and forecast.steps[-1].gain < NOTABLE * tasks
+        )

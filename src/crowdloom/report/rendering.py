@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from crowdloom.report.text import about, percent, seconds_text, short, signed
+from crowdloom.report.text import about, ends, percent, seconds_text, short, signed
 from crowdloom.wording import counted
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ def _environment() -> Environment:
     environment.filters.update(
         about=about,
         counted=counted,
+        ends=ends,
         number="{:,.0f}".format,
         percent=percent,
         seconds=seconds_text,

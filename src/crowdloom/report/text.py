@@ -15,13 +15,13 @@ def short(text: str, most: int = LONGEST_NAME) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def names(values: pl.Series) -> list[str]:
+def ends(name: str, most: int = LONGEST_NAME) -> str:
     """A long id loses its middle: addresses and paths tend to differ only at the end."""
-    half = LONGEST_NAME // 2
-    return [
-        name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
-        for name in as_text(values).fill_null("")
-    ]
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+
+
+def names(values: pl.Series) -> list[str]:
+    return [ends(name) for name in as_text(values).fill_null("")]
 
 
 def class_names(outcome: Outcome, codes: Ints | None = None) -> list[str]:

@@ -19,9 +19,14 @@ MOST_WEIGHED = 300_000  # each vote shown has all its task's votes weighed again
 
 @dataclass(frozen=True)
 class Vote:
-    """`moved` is the label's probability, less what it would be without this vote."""
+    """`moved` is the label's probability, less what it would be without this vote.
+
+    The `worker` stands for the `others` of a group. A `split` vote is one of several that differ.
+    """
 
     worker: str
+    others: int
+    split: bool
     label: int
     accuracy: float
     moved: float
@@ -70,9 +75,9 @@ def ballots(
         workers, votes = names(fitted.workers.decode(leader[answers.worker[chosen]])), []
         for name, one, rest in zip(workers, chosen, without, strict=True):
             who, said = answers.worker[one], answers.label[one]
-            name += f" and {members[who] - 1:,} more" if members[who] > 1 else ""
-            name += " (split vote)" if answers.weight[one] < 1 else ""
-            votes.append(Vote(name, int(said), float(hits[who] / seen[who]), float(whole - rest)))
+            figures = float(hits[who] / seen[who]), float(whole - rest)
+            split = bool(answers.weight[one] < 1)
+            votes.append(Vote(name, int(members[who]) - 1, split, int(said), *figures))
         votes.sort(key=lambda vote: -round(abs(vote.moved), 9))
         counts = totals(answers.label[own], answers.weight[own], 0)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
