@@ -37,6 +37,15 @@ def test_an_export_that_went_through_a_spreadsheet(write, layout):
     header, first, rest = delimited(rows, ";").split("\r\n", 2)
     text = "\r\n".join(["Our export", "", header, first, ";" * header.count(";"), header, rest])
     assert votes(convert(write("saved.csv", text.encode("utf-16")))) == ANSWERS
+    text = "\n".join([header.upper().replace(";", " ;"), first, rest]).replace(
+        "Rejected", "rejected "
+    )
+    assert [(t, w, v.lower()) for t, w, v in votes(convert(write("loud.csv", text)))] == ANSWERS
+
+
+def test_numbers_as_python_and_pandas_write_them(write):
+    text = FILES["Prodigy"].replace('"_input_hash": 1,', '"_input_hash": 1.0, "meta": NaN,')
+    assert votes(convert(write("export.jsonl", text))) == ANSWERS
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """Any supported file or frame, as a table whose wanted columns have their standard names."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,13 @@ class Source:
         self._given, self._options, self.name = given, options, given.name
         self.title = given.title if isinstance(given, Document) else given.name
         self.notes, self.folder = given.notes, given.folder
+        self._spelling: Callable[[str], str] | None = None
+
+    def spelt(self, spelling: Callable[[str], str]) -> Source:
+        """The same, with each column's name as `spelling` gives it."""
+        other = copy(self)
+        other._spelling = spelling
+        return other
 
     @cached_property
     def records(self) -> Records | None:
@@ -65,6 +73,9 @@ class Source:
             table = replace(table, typed_by_hand=not options.exact_ids)
             if not options.raw_csv:
                 table = replace(table, frame=pl.DataFrame(map(unguard, table.frame)))
+        if self._spelling is not None:
+            names = dict(zip(map(self._spelling, table.frame.columns), table.frame, strict=True))
+            table = replace(table, frame=pl.DataFrame(names))
         return replace(table, folder=given.folder, notes=self.notes)
 
     def filled(self, likely: Sequence[str], quoting: bool = True) -> Table:

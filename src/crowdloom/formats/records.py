@@ -94,7 +94,7 @@ class Records:
         if not isinstance(value, dict):
             raise self._error(row, text, "each row must be one JSON object")
         try:
-            return msgspec.convert(value, shape)
+            return msgspec.convert(value, shape, strict=False)
         except msgspec.ValidationError as error:
             raise self._error(row, text, f"not as the format has it: {error}") from None
 

@@ -50,6 +50,10 @@ class Table:
             return without_blanks(self.frame[name])
         return pl.Series(name, dtype=pl.String).clear(len(self.frame))
 
+    def keyword(self, name: str) -> pl.Series:
+        """As `text`, in lower case and without outer spaces."""
+        return self.text(name).str.strip_chars().str.to_lowercase()
+
     def noting(self, note: str) -> Table:
         return replace(self, notes=(*self.notes, f"{self.name}: {note}"))
 

@@ -16,6 +16,7 @@ from crowdloom.formats.ids import tidied
 from crowdloom.formats.labels import label_key
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import Source
+from crowdloom.formats.roles import usual_names
 from crowdloom.formats.table import Table, matching, without_blanks
 from crowdloom.formats.workbooks import column_letters, column_number
 from crowdloom.wording import counted, quoted, some
@@ -57,6 +58,8 @@ def read_wide(source: Source, options: TableOptions) -> Haul | None:
     question = matching(header, ["question"])
     raters = _named(table, header, options.raters) or _raters(header, cells, {*named, *question})
     if len(raters) < 2 and not options.raters:
+        return None
+    if not options.raters and _names_workers(header, raters, options):
         return None
     answered = pl.select(pl.any_horizontal(cells[r].is_not_null() for r in raters)).to_series()
     place = named[0] if named else _id_column(plain, raters, answered, options)
@@ -184,6 +187,12 @@ def _looks_long(
 ) -> bool:
     """Numbered workers and numbered labels pass for two raters, beside task ids that repeat."""
     return bool(others) and others[0] < raters[0] and (len(raters) == 2 or not headed)
+
+
+def _names_workers(header: Sequence[str], raters: Sequence[int], options: TableOptions) -> bool:
+    """A column such as user_name marks a long table, whatever else its columns share."""
+    found = matching(header, usual_names(options, "worker")["worker"])
+    return len(found) == 1 and found[0] not in raters
 
 
 def _mostly_repeated(ids: pl.Series, answered: pl.Series) -> bool:

@@ -15,6 +15,7 @@ from crowdloom.formats.reading import Source
 from crowdloom.formats.table import without_blanks
 
 MARKS = ("_unit_id", "_worker_id")
+COLUMNS = (*MARKS, "_tainted", "_started_at", "_created_at", "orig_*", "*_gold", "*_gold_reason")
 _NO_INPUT = re.compile(r"^_|^orig_|_gold(_reason)?$")
 
 

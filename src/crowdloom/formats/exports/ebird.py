@@ -8,6 +8,7 @@ from crowdloom.formats.reading import Source
 from crowdloom.formats.table import Table
 
 MARKS = ("OBSERVER ID", "SCIENTIFIC NAME")
+COLUMNS = (*MARKS, "CATEGORY", "APPROVED", "LOCALITY ID", "OBSERVATION DATE")
 SPECIES = ("species", "issf", "intergrade")  # the last two stand under their species' name
 
 
@@ -19,8 +20,8 @@ def read_history(source: Source, options: TableOptions) -> Table:
     """Its comments hold quotation marks that never close."""
     table = source.filled(MARKS, quoting=source.separator(MARKS) != "\t")
     unwanted = {
-        "not a species": ~table.text("CATEGORY").is_in(SPECIES),
-        "not approved": table.text("APPROVED") == "0",
+        "not a species": ~table.keyword("CATEGORY").is_in(SPECIES),
+        "not approved": table.keyword("APPROVED") == "0",
     }
     return sightings(
         table,

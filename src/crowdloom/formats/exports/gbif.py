@@ -11,6 +11,7 @@ from crowdloom.formats.reading import Source
 from crowdloom.formats.table import Table
 
 MARKS = ("recordedBy", "scientificName", "species", "basisOfRecord", "gbifID", "occurrenceID")
+COLUMNS = (*MARKS, "eventDate", "occurrenceStatus", "locality", "verbatimLocality")
 
 
 def recognises_history(header: Sequence[str]) -> bool:
@@ -30,7 +31,7 @@ def read_history(source: Source, options: TableOptions) -> Table:
         table,
         "Darwin Core occurrences",
         options,
-        {"absent": table.text("occurrenceStatus").str.to_lowercase() == "absent"},
+        {"absent": table.keyword("occurrenceStatus") == "absent"},
         worker="recordedBy",
         task=first_of(table, "species", "scientificName"),
         place=first_of(table, "locality", "verbatimLocality"),

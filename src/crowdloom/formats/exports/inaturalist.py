@@ -13,6 +13,7 @@ from crowdloom.formats.table import Table
 MARKS = ("taxon_id", "scientific_name", "user_id", "user_login", "observed_on", "quality_grade")
 _OWN = {"observed_on_string", "quality_grade", "num_identification_agreements", "place_guess"}
 _OWN |= {"iconic_taxon_name", "species_guess", "time_observed_at"}
+COLUMNS = (*MARKS, *_OWN)
 
 
 class Thing(Struct, gc=False):

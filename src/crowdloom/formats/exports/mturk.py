@@ -25,6 +25,14 @@ from crowdloom.formats.table import Table, without_blanks
 from crowdloom.wording import some
 
 MARKS = ("HITId", "WorkerId")
+COLUMNS = (
+    *MARKS,
+    "AssignmentStatus",
+    "WorkTimeInSeconds",
+    "Answer.taskAnswers",
+    "Input.*",
+    "Answer.*",
+)
 Columns = Mapping[str, pl.Series]
 
 
@@ -46,7 +54,7 @@ def read(source: Source, options: TableOptions) -> Export:
         _from_json(table, given.pop("taskAnswers")) if "taskAnswers" in given else ({}, {})
     )
     labels |= _from_columns(given)
-    status = table.text("AssignmentStatus").str.to_lowercase()
+    status = table.keyword("AssignmentStatus")
     visits = visits_of(
         table,
         task="HITId",

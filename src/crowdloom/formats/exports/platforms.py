@@ -1,6 +1,6 @@
 """Which platform a file comes from, by the names in its header."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from crowdloom.errors import InputError
 from crowdloom.formats.exports import (
@@ -17,26 +17,28 @@ from crowdloom.formats.exports import (
     zooniverse,
 )
 from crowdloom.formats.exports.finishing import haul_of
+from crowdloom.formats.exports.spelling import Spelling
 from crowdloom.formats.haul import Haul
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import Source
 from crowdloom.formats.table import Table
 
+# Each with the names of the columns that it reads, if it is a table.
 ANSWERS = (
-    ("Label Studio", label_studio.recognises, label_studio.read),
-    ("Label Studio", label_studio_flat.recognises, label_studio_flat.read),
-    ("Amazon MTurk", mturk.recognises, mturk.read),
-    ("Zooniverse", zooniverse.recognises, zooniverse.read),
-    ("Toloka", toloka.recognises, toloka.read),
-    ("Prodigy", prodigy.recognises, prodigy.read),
-    ("Argilla", argilla.recognises, argilla.read),
-    ("Appen", appen.recognises, appen.read),
-    ("iNaturalist", inaturalist.recognises, inaturalist.read),
+    ("Label Studio", label_studio.recognises, label_studio.read, ()),
+    ("Label Studio", label_studio_flat.recognises, label_studio_flat.read, label_studio_flat.OWN),
+    ("Amazon MTurk", mturk.recognises, mturk.read, mturk.COLUMNS),
+    ("Zooniverse", zooniverse.recognises, zooniverse.read, zooniverse.COLUMNS),
+    ("Toloka", toloka.recognises, toloka.read, toloka.COLUMNS),
+    ("Prodigy", prodigy.recognises, prodigy.read, ()),
+    ("Argilla", argilla.recognises, argilla.read, ()),
+    ("Appen", appen.recognises, appen.read, appen.COLUMNS),
+    ("iNaturalist", inaturalist.recognises, inaturalist.read, ()),
 )
 HISTORIES = (
-    ("eBird", ebird.recognises_history, ebird.read_history),
-    ("iNaturalist", inaturalist.recognises_history, inaturalist.read_history),
-    ("GBIF or Darwin Core", gbif.recognises_history, gbif.read_history),
+    ("eBird", ebird.recognises_history, ebird.read_history, ebird.COLUMNS),
+    ("iNaturalist", inaturalist.recognises_history, inaturalist.read_history, inaturalist.COLUMNS),
+    ("GBIF or Darwin Core", gbif.recognises_history, gbif.read_history, gbif.COLUMNS),
 )
 # They find the header below a title.
 MARKS = (
@@ -51,24 +53,27 @@ class IsHistory(InputError):
 
 def read_export(source: Source, options: TableOptions) -> Haul | None:
     """None if the file is no platform's."""
-    header = _header(source)
-    for platform, recognises, read in ANSWERS:
-        if recognises(header):
-            return haul_of(read(source, options), platform, source, options)
-    for platform, recognises, _ in HISTORIES:
-        if recognises(header):
-            raise IsHistory(
-                f"{source.name}: this {platform} export says who observed what, and has no answers "
-                "to compare. Use it with `crowdloom recommend`."
-            )
+    for platform, read, spelt in _recognised(source, ANSWERS):
+        return haul_of(read(spelt, options), platform, source, options)
+    for platform, _, _ in _recognised(source, HISTORIES):
+        raise IsHistory(
+            f"{source.name}: this {platform} export says who observed what, and has no answers "
+            "to compare. Use it with `crowdloom recommend`."
+        )
     return None
 
 
 def read_observations(source: Source, options: TableOptions) -> Table | None:
     """The columns worker and task, and place and date if it has them; None for any other file."""
-    header = _header(source)
-    return next((read(source, options) for _, known, read in HISTORIES if known(header)), None)
+    return next((read(spelt, options) for _, read, spelt in _recognised(source, HISTORIES)), None)
 
 
-def _header(source: Source) -> Sequence[str]:
-    return source.header([[mark] for mark in MARKS])
+def _recognised[Read](
+    source: Source,
+    platforms: Iterable[tuple[str, Callable[[Sequence[str]], bool], Read, Iterable[str]]],
+) -> Iterator[tuple[str, Read, Source]]:
+    header = source.header([[mark] for mark in MARKS])
+    for platform, recognises, read, columns in platforms:
+        spelling = Spelling.of(columns)
+        if recognises(list(map(spelling, header))):
+            yield platform, read, source.spelt(spelling)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Raw, Struct, field
+from msgspec import Struct, field
 
 from crowdloom.formats.exports.content import Contents
 from crowdloom.formats.exports.export import Collector, Export, ticked
@@ -28,7 +28,7 @@ class Line(Struct, rename=NAMES, gc=False):
     session: str | None = None
     view: str | None = None
     accept: list[str | int | float] | None = None
-    options: list[Raw] | None = None
+    options: list[Any] | None = None
     config: dict[str, Any] = field(default_factory=dict)
     text: Any = None
     image: Any = None

@@ -13,6 +13,8 @@ from crowdloom.formats.reading import Source
 from crowdloom.formats.table import Table
 
 MARKS = ("ASSIGNMENT:worker_id",)
+_OWN = ("task_id", "assignment_id", "status", "started", "submitted")
+COLUMNS = (*MARKS, *(f"ASSIGNMENT:{name}" for name in _OWN), "INPUT:*", "OUTPUT:*", "GOLDEN:*")
 
 
 def recognises(header: Sequence[str]) -> bool:
@@ -32,7 +34,7 @@ def read(source: Source, options: TableOptions) -> Export:
     if "ASSIGNMENT:task_id" not in table.frame:
         require(bool(inputs), f"{table.name}: a Toloka export with no task ids and no inputs")
         tasks = pl.select(pl.concat_str(*inputs.values(), separator=" | ", ignore_nulls=True))[:, 0]
-    status = table.text("ASSIGNMENT:status").str.to_lowercase()
+    status = table.keyword("ASSIGNMENT:status")
     started, submitted = (
         table.text(f"ASSIGNMENT:{when}").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", strict=False)
         for when in ("started", "submitted")

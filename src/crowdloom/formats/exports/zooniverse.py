@@ -23,6 +23,7 @@ from crowdloom.formats.table import Table
 from crowdloom.wording import counted, some
 
 MARKS = ("classification_id", "user_name", "annotations", "subject_ids")
+COLUMNS = (*MARKS, "gold_standard", "workflow_id", "workflow_version", "metadata", "subject_data")
 
 
 def recognises(header: Sequence[str]) -> bool:
