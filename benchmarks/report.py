@@ -64,8 +64,7 @@ def report_cost(data: Path) -> None:
                 *(
                     partial(process, [sys.executable, "-c", program, *words], printed)
                     for program in (WITHOUT_REPORT, WITH_REPORT)
-                ),
-                runs=3,
+                )
             )
             report = out / "report.html"
             (opens,) = medians(partial(_opening, browser, report), runs=3)

@@ -171,7 +171,7 @@ class Flags:
         worker, truth, label, count = map(np.concatenate, zip(*self._tallies, strict=True))
         keys = ["worker", "truth", "label"]
         cells = pl.DataFrame([worker, truth, label, count], [*keys, "swapped"], orient="col")
-        cells = cells.filter(pl.col("truth") >= 0)
+        cells = cells.filter((truth >= 0) & (self.answers >= FEWEST)[worker])
         if self.outcome.multi:
             cells = cells.group_by(keys).sum()
         one_way = cells.with_columns(met=pl.col("swapped").sum().over("worker", "truth")).filter(
