@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from layouts import FILES
 
 import crowdloom
 from crowdloom.cli.options import METHOD_NAMES
@@ -158,6 +159,16 @@ def test_the_examples_of_routing_run(tmp_path, monkeypatch):
     assert set(run_examples("docs/assigning.md")["batch"]["worker"]) <= {"w1", "w2"}
     run_examples("docs/replay.md")
     assert (tmp_path / "replay/chart.svg").exists()
+
+
+def test_the_examples_of_exports_and_questions_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "export.json").write_text(FILES["Label Studio"])
+    assert len(run_examples("docs/exports.md")["plain"].answers) == 18
+    (table,) = re.findall(r"```csv\n(.*?)```", (ROOT / "docs/questions.md").read_text(), re.DOTALL)
+    (tmp_path / "answers.csv").write_text(table)
+    kinds = run_examples("docs/questions.md")["result"].questions
+    assert kinds == {"animal": "choice", "sharpness": "ordered", "faults": "multi"}
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/quick-start.md", "docs/from-crowd-kit.md"])

@@ -155,6 +155,43 @@ def test_several_tasks_in_a_hit(write):
     assert "Left out 'check'" in plain.summary
 
 
+@pytest.mark.parametrize("more", [{"Answer.q2": "easy"}, {"Answer.better": "one"}])
+def test_a_pair_of_inputs_is_one_task(write, more):
+    rows = [
+        {"HITId": t, "WorkerId": w, "Input.s1": "a", "Input.s2": t, "Answer.q1": v, "Answer.q2": v}
+        | more
+        for t, w, v in ANSWERS
+    ]
+    assert votes(convert(write("batch.csv", delimited(rows))), question="q1") == ANSWERS
+
+
+def test_a_field_that_holds_the_labels_is_no_content(write):
+    rows = [
+        row | {"Input.folder": ["Cat", "Dog"][int(row["HITId"]) % 2]} for row in layouts.mturk()
+    ]
+    assert convert(write("batch.csv", delimited(rows))).tasks.columns == ["task", "text"]
+
+
+def test_one_tick_at_most_is_still_a_list(write):
+    rows = layouts.zooniverse(lambda label: ["fur"] * (label == "cat"))
+    assert set(convert(write("z.csv", delimited(rows))).answers["label"]) == {'["fur"]', "[]"}
+
+
+def test_the_skipped_table_goes_with_several_questions(run, write):
+    tasks = layouts.label_studio()
+    tasks[0]["annotations"][0]["result"].append(result("flags", choices=["dark", "far"]))
+    path = write("export.json", json.dumps(tasks))
+    assert votes(convert(path, predictions=True), worker="v1", question="flags") == []
+    run("convert", "export.json", "-o", "p")
+    assert crowdloom.assign(["p/answers.csv", "p/skipped.csv"], workers=["w9"], budget=9).is_empty()
+
+
+def test_an_export_serves_as_a_tasks_table(write):
+    path = write("export.json", FILES["Label Studio"])
+    fitted = crowdloom.aggregate(path, tasks=path, encoder="tfidf")
+    assert fitted.predict(path)["task"].to_list() == [str(n) for n in range(6)]
+
+
 def test_zooniverse_keeps_workflows_apart(write):
     rows = [
         *layouts.zooniverse(),

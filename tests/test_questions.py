@@ -116,6 +116,31 @@ def test_gold_without_a_question_goes_by_its_labels(survey):
         aggregate(answers, gold=pl.DataFrame({"task": ["t0", "t1"], "label": ["c2", "3"]}))
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1,2", "", "2"],
+        ["['1', '2']", "[]", "['2']"],
+        ["1\nt0;w0;2", "", "2"],
+    ],
+    ids=["commas", "Python's lists", "a row for each"],
+)
+def test_ticks_as_people_type_them(write, cells):
+    text = "".join(f"t{task};w0;{cell}\n" for task, cell in enumerate(cells))
+    path = write("a.csv", "task;worker;label\n" + text)
+    labels = aggregate(path, multi=True, method="majority").labels["label"]
+    assert labels.to_list() == ['["1", "2"]', "[]", '["2"]']
+    truth = write("truth.csv", "task;label\nt0;1,2\nt1;\nt2;2\n")
+    scores = crowdloom.evaluate(path, truth, multi=True, methods=["majority"])
+    assert scores.select("tasks", "accuracy").row(0) == (3, 1)
+
+
+def test_a_type_column_does_what_the_options_do(write):
+    text = "task,worker,question,question_type,label\n1,a,f,Multi,x|y\n2,a,f,Multi,\n"
+    labels = aggregate(write("a.csv", text), method="majority").labels
+    assert labels["label"].to_list() == ['["x", "y"]', "[]"]
+
+
 def test_rare_options_learn_from_each_other_in_a_small_project():
     voting, auto = crowdloom.evaluate(*ticks(100, 3), methods=["majority", "auto"])[
         "option_accuracy"

@@ -146,6 +146,75 @@ def test_a_long_table_under_other_names_is_not_taken_for_a_wide_one(write, heade
         convert(write("a.csv", header + text))
 
 
+BIG = [["item", "ann", "bo", "cy"], *([f"t{n}", n % 3, n % 3, n % 2] for n in range(12))]
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        [["Study", "Birds", None, None], ["Date", "2026-01-01", None, None], *BIG],
+        [["Coding", None, "v2", None], ["Photo", *BIG[0][1:]], *BIG[1:]],
+        [*BIG, ["Mean", 1.2, 1.2, 0.5], ["SD", 0.3, 0.3, 0.2]],
+        [[*BIG[0], "ann confidence", "batch", "Max"], *([*r, 1, 2, max(r[1:])] for r in BIG[1:])],
+        [["rater", *(r[0] for r in BIG[1:])], *list(zip(*BIG, strict=True))[1:]],
+    ],
+    ids=["facts above", "title in two cells", "sums below", "no raters", "a row for each rater"],
+)
+def test_wide_tables_as_people_lay_them_out(write, book, grid):
+    clean = rows(write("clean.csv", text_of(BIG)))
+    assert rows(write("a.csv", text_of(grid))) == rows(book({"Sheet1": grid})) == clean
+
+
+def test_raters_with_awkward_names(write):
+    for names in (["1", "2", "0"], ["Max", "Min", "Tom"], ["label", "label 2", "label 3"]):
+        path = write("a.csv", text_of([["photo", *names], *BIG[1:]]))
+        assert {worker for _, worker, _ in rows(path)} == set(names)
+
+
+def test_letters_count_from_column_a(book):
+    path = book({"Sheet1": [[], *([None, *cells] for cells in BIG)]})
+    assert {worker for _, worker, _ in rows(path, raters=["C:D"])} == {"ann", "bo"}
+
+
+def test_a_row_without_its_id_is_named(write):
+    with pytest.raises(InputError, match="row 14: its id is blank"):
+        convert(write("a.csv", text_of([*BIG, [None, 12, 12, 6]])))
+
+
+def test_a_pandas_index_holds_the_ids():
+    frame = pl.DataFrame(BIG[1:], BIG[0], orient="row").to_pandas().set_index("item")
+    for given in (frame, frame.rename_axis(None), frame.reset_index(drop=True)):
+        assert crowdloom.aggregate(given).labels["task"].tolist() == given.index.tolist()
+
+
+def test_several_questions_in_wide_tables(write, book):
+    cells = [[*r[:3], r[3], r[3]] for r in BIG[1:]]
+    flat = [["item", "ann_size", "bo_size", "ann_hue", "bo_hue"], *cells]
+    merged = [[None, "size", None, "hue", None], ["item", "ann", "bo", "ann", "bo"], *cells]
+    apart = {"size": [r[:3] for r in merged[1:]], "hue": [[r[0], *r[3:]] for r in merged[1:]]}
+    found = []
+    for path in (write("flat.csv", text_of(flat)), write("two.csv", text_of(merged)), book(apart)):
+        with pytest.raises(InputError, match="with --raters"):
+            convert(path)
+        found.append(sorted(convert(path, raters=["ann", "bo"]).answers.rows()))
+    assert found[0] == found[1] == found[2]
+    assert ("t5", "bo", "1", "hue") in found[0]
+
+
+def test_batches_that_share_their_ids_are_refused(book):
+    def batch(name):
+        return [["id", "text", "ann", "bo"], *([n, f"{name}{n}", n % 2, n % 2] for n in range(8))]
+
+    with pytest.raises(InputError, match="the same ids for different tasks"):
+        convert(book({"one": batch("a"), "two": batch("b")}))
+
+
+def test_questions_beside_a_column_of_people_are_no_raters(write):
+    text = "".join(f"{n},w{n % 3},{n % 2},{n % 2},{n % 2}\n" for n in range(12))
+    with pytest.raises(InputError, match="--question one for each question"):
+        convert(write("a.csv", "id,user,size,hue,mood\n" + text))
+
+
 def by_rater():
     return {
         w: [["Task", "Label"], *([t, v] for t, who, v in LONG if who == w)] for w in GRID[0][1:]

@@ -49,6 +49,16 @@ def to_polars(frame: Any, name: str) -> pl.DataFrame:
     )
 
 
+def with_index(frame: Any) -> tuple[Any, pl.Series | None]:
+    """A pandas frame with its named index as columns; or as it is, and its index with no name."""
+    if frame.ndim != 2:
+        return frame, None
+    names = frame.index.names
+    if None not in names and not frame.columns.isin(names).any():
+        return frame.reset_index(), None
+    return frame, None if len(names) > 1 else to_polars(frame.index.to_frame(), "index")[:, 0]
+
+
 def _column(column: Any) -> pl.Series:
     with suppress(ImportError, *_UNCONVERTIBLE):
         converted: pl.Series = column.rename("values").to_polars()

@@ -20,13 +20,16 @@ class Haul:
 
     A `question_type` is one of `KINDS`, and the labels of "multi" are JSON lists. `gold` has task,
     label and perhaps question; `tasks` has task and the content; `skipped` has the task and worker
-    of work that is no vote.
+    of work that is no vote. `title` is the name of the file or sheet, and of its `one_rater`.
     """
 
     answers: Table
     gold: Table | None = None
     tasks: Table | None = None
     skipped: Table | None = None
+    title: str = ""
+    one_rater: bool = False
+    wide: bool = False
 
 
 def joined(tables: Sequence[Table | None], *keys: str) -> Table | None:
@@ -53,6 +56,8 @@ def with_extras(table: Table) -> Table:
             columns.append(with_amounts(table.with_column(column), name).frame[name])
             continue
         text = without_blanks(column).str.strip_chars()
-        if name == "question" or text.drop_nulls().is_in(KINDS).all():
+        if name == "question":
             columns.append(text)
+        elif text.str.to_lowercase().drop_nulls().is_in(KINDS).all():
+            columns.append(text.str.to_lowercase())
     return replace(table, frame=pl.DataFrame(columns))

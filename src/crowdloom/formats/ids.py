@@ -17,7 +17,7 @@ def tidied(table: Table, roles: Sequence[str]) -> Table:
         if column.dtype != pl.String:
             continue
         if role == "label" and table.decimal_comma:
-            table = table.with_column(column.str.replace(r"^(\s*[+-]?\d+),(\d+\s*)$", "$1.$2"))
+            table = table.with_column(with_decimal_points(column))
         elif role in ("task", "worker") and table.typed_by_hand and _may_have_slips(column):
             tidy = column.str.strip_chars(" \xa0\u3000")
             # Only in a column of plain whole numbers is 7.0 surely 7.
@@ -28,6 +28,10 @@ def tidied(table: Table, roles: Sequence[str]) -> Table:
                 note = f"took stray spaces or .0 off {slips}; --exact-ids keeps them."
                 table = table.with_column(tidy).noting(note)
     return table
+
+
+def with_decimal_points(labels: pl.Series) -> pl.Series:
+    return labels.str.replace(r"^(\s*[+-]?\d+),(\d+\s*)$", "$1.$2")
 
 
 def _may_have_slips(ids: pl.Series) -> bool:

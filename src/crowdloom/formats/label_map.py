@@ -1,18 +1,21 @@
 """Classes that were renamed along the way."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import polars as pl
 
 from crowdloom.data.vocabulary import as_text
 from crowdloom.errors import require
+from crowdloom.formats.ids import with_decimal_points
 from crowdloom.formats.labels import label_key
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import as_list, sources_of
 from crowdloom.formats.table import Table, matching
-from crowdloom.wording import quoted
+from crowdloom.formats.ticks import split_cells
+from crowdloom.wording import quoted, some
 
-_OLD, _NEW = ("from", "old", "label", "old_label"), ("to", "new", "class", "new_label")
+_OLD, _NEW = ("from", "old", "label", "old_label", "original"), ("to", "new", "class", "new_label")
 
 
 def read_label_map(options: TableOptions) -> dict[str, str]:
@@ -38,16 +41,24 @@ def relabelled(table: Table, renamed: Mapping[str, str], exact: bool) -> Table:
     return table.with_column(labels.replace(changes)) if changes else table
 
 
+def unused_note(tables: Sequence[Table], renamed: Mapping[str, str], exact: bool) -> list[str]:
+    if not renamed:
+        return []
+    cells = [cell for table in tables for cell in table.text("label").drop_nulls().unique()]
+    names = {label_key(name, exact) for name in chain(cells, *split_cells(cells))}
+    unused = [key for key in renamed if key not in names]
+    return [f"No answer has these labels of the label map: {some(unused)}."] if unused else []
+
+
 def _pairs(given: object, options: TableOptions) -> list[tuple[str, str | None]]:
     """Two columns. A file's first row is a pair too, unless it says from and to, or the like."""
     source = sources_of(given, "label map", options)[0]
     header = source.header([_OLD, _NEW])
     headed = bool(matching(header, _OLD) and matching(header, _NEW))
-    frame = source.table({}, [*_OLD, *_NEW], headless=not headed).frame
+    table = source.table({}, [*_OLD, *_NEW], headless=not headed)
+    frame = table.frame
     require(frame.width >= 2, f"{source.name}: a label map has two columns, from and to")
     places = [matching(frame.columns, names)[0] for names in (_OLD, _NEW)] if headed else [0, 1]
-    return (
-        pl.DataFrame([as_text(frame[:, place]) for place in places])
-        .filter(pl.nth(0).is_not_null())
-        .rows()
-    )
+    columns = [as_text(frame[:, place]) for place in places]
+    pairs = pl.DataFrame(map(with_decimal_points, columns) if table.decimal_comma else columns)
+    return pairs.filter(pl.nth(0).is_not_null()).rows()

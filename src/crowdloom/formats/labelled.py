@@ -10,7 +10,7 @@ from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, open_table, with_roles
 from crowdloom.formats.table import Table, is_blank, matching, without_blanks
 from crowdloom.formats.ticks import with_lists_as_text
-from crowdloom.wording import quoted, some
+from crowdloom.wording import counted, quoted, some
 
 
 def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
@@ -19,13 +19,26 @@ def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
     table = open_table(source, what, options, wanted)
     for place in matching(table.frame.columns, wanted["label"])[:1]:
         table = with_lists_as_text(table, table.frame.columns[place])
-    table = with_labels(with_roles(table, wanted), replace(options, blank_label=None))
-    require(len(table.frame) > 0, f"{table.name}: no row below the header has a label")
-    table.refuse(is_blank(table.frame["task"]), "the task is blank")
+    table = with_roles(table, wanted)
     found = [table.frame[:, place] for place in matching(table.frame.columns, ["question"])[:1]]
     asked = [without_blanks(c).str.strip_chars().rename("question") for c in found if is_plain(c)]
-    table = replace(table, frame=table.frame.select("task", "label", *asked))
+    rows = replace(table, frame=table.frame.select("task", "label", *asked))
+    table = with_labels(_blanks_as_empty(rows, options), replace(options, blank_label=None))
+    require(len(table.frame) > 0, f"{table.name}: no row below the header has a label")
+    table.refuse(is_blank(table.frame["task"]), "the task is blank")
+    if blanks := len(rows.frame) - len(table.frame):
+        table = table.noting(f"skipped {counted(blanks, 'row')} with a blank label.")
     return once_each(table, what, options.exact_labels)
+
+
+def _blanks_as_empty(table: Table, options: TableOptions) -> Table:
+    """As in the answers: where options are typed and not listed, a blank ticks none."""
+    labels, asked = table.text("label"), table.text("question")
+    if not options.multi or labels.str.starts_with("[").any():
+        return table
+    multi = asked.is_in([name for name in asked.drop_nulls().unique() if options.is_multi(name)])
+    empty = multi.fill_null(options.is_multi(None)) & labels.is_null()
+    return table.with_column(labels.set(empty, "[]")) if empty.any() else table
 
 
 def once_each(table: Table, what: str, exact: bool) -> Table:

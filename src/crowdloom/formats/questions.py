@@ -8,11 +8,11 @@ import polars as pl
 from crowdloom.data.survey import Kind
 from crowdloom.data.vocabulary import as_text, fold, join
 from crowdloom.errors import InputError, require
-from crowdloom.formats.label_map import relabelled
+from crowdloom.formats.label_map import relabelled, unused_note
 from crowdloom.formats.labels import free_text, is_number, label_key, with_labels, without_labels
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.table import Table, is_blank
-from crowdloom.formats.ticks import are_lists
+from crowdloom.formats.ticks import are_lists, as_typed_ticks
 from crowdloom.wording import counted, quoted, some
 
 MOST_QUESTIONS = 1000
@@ -65,9 +65,13 @@ def split_questions(
     chosen = set(map(fold, options.questions))
     groups = {q: rows for q, rows in groups.items() if not chosen or q is None or fold(q) in chosen}
     asked = [_asked(name, rows, len(groups) > 1, renamed, options) for name, rows in groups.items()]
+    kept, notes = [], unused_note(tables, renamed, options.exact_labels)
     if len(asked) == 1:
-        return asked, unasked, []
-    kept, notes = [], []
+        return asked, unasked, notes
+    require(
+        options.order is None or any(question.kind == "ordered" for question in asked),
+        f"{tables[0].name}: no question has the labels of --order; they are {some(names, 20)}",
+    )
     for question in asked:
         if not any(len(table.frame) for table in question.tables):
             notes.append(f"Left out the question {quoted(question.name)}, which nobody answered.")
@@ -90,7 +94,7 @@ def _grouped(tables: Sequence[Table], options: TableOptions) -> dict[str | None,
         return {None: list(tables)}
     groups: dict[str | None, list[Table]] = {name: [] for name in names.values()}
     for table in filter(lambda table: len(table.frame), tables):
-        asked = table.frame.get_column("question", default=pl.Series([None], dtype=pl.String))
+        asked = table.text("question")
         if len(names) == 1:
             groups[next(iter(groups))].append(table)
             continue
@@ -146,8 +150,8 @@ def _asked(
     kind: Kind = "choice"
     if "multi" in types or any(lists) or options.is_multi(name):
         kind = "multi"
-        if "multi" not in types and not any(lists):  # where options are typed, a blank ticks none
-            rows = [_blanks_as_empty(table) for table in rows]
+        if not any(lists):
+            rows = [as_typed_ticks(table) for table in rows]
     else:
         rows = [relabelled(table, renamed, options.exact_labels) for table in rows]
     tables = [_answer_rows(table, options) for table in rows]
@@ -185,12 +189,6 @@ def _on(scale: Sequence[object] | None, asked: Asked) -> bool:
 def _starts_a_list(table: Table) -> bool:
     labels = table.frame["label"]
     return labels.dtype == pl.String and labels.head(1000).str.starts_with("[").any()
-
-
-def _blanks_as_empty(table: Table) -> Table:
-    labels, frame = as_text(table.frame["label"]), table.frame
-    given = is_blank(frame["label"]) & ~is_blank(frame["task"]) & ~is_blank(frame["worker"])
-    return table.with_column(labels.set(given, "[]"))
 
 
 def _answer_rows(table: Table, options: TableOptions) -> Table:

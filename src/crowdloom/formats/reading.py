@@ -15,7 +15,7 @@ from crowdloom.errors import InputError, require
 from crowdloom.formats.delimited import Header, find_header, read_delimited
 from crowdloom.formats.files import PARQUET, WORKBOOK, Document, read_document
 from crowdloom.formats.formulas import unguard
-from crowdloom.formats.frames import to_polars
+from crowdloom.formats.frames import FrameKind, to_polars, with_index
 from crowdloom.formats.ids import tidied
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.records import Records
@@ -25,13 +25,17 @@ from crowdloom.wording import quoted, some
 
 # A path, a pandas frame or a polars frame.
 TableLike = Any
+_BY_TASK = ("answers", "gold", "truth", "tasks")
 
 
 class Source:
     """A frame, a file or a sheet, whose header can be looked at before it is read."""
 
-    def __init__(self, given: Document | Table, options: TableOptions) -> None:
+    def __init__(
+        self, given: Document | Table, options: TableOptions, row_names: pl.Series | None = None
+    ) -> None:
         self._given, self._options, self.name = given, options, given.name
+        self.row_names = row_names
         self.title = given.title if isinstance(given, Document) else given.name
         self.notes, self.folder = given.notes, given.folder
         self._spelling: Callable[[str], str] | None = None
@@ -71,6 +75,8 @@ class Source:
         else:
             table = read_delimited(self.name, given.data, header, wanted, optional or {}, **layout)
             table = replace(table, typed_by_hand=not options.exact_ids)
+            if options.multi and "label" in wanted:  # 1,2 are two ticks
+                table = replace(table, decimal_comma=False)
             if not options.raw_csv:
                 table = replace(table, frame=pl.DataFrame(map(unguard, table.frame)))
         if self._spelling is not None:
@@ -133,7 +139,9 @@ def sources_of(given: TableLike, what: str, options: TableOptions) -> list[Sourc
     if isinstance(given, Source):
         return [given]
     if not isinstance(given, str | os.PathLike):
-        return [Source(Table.of(what, to_polars(given, what)), options)]
+        has_tasks = FrameKind.of(given).library != "pandas" or options.task_column in given
+        frame, index = with_index(given) if what in _BY_TASK and not has_tasks else (given, None)
+        return [Source(Table.of(what, to_polars(frame, what)), options, index)]
     document = read_document(Path(given), options.encoding)
     if document.ending not in WORKBOOK:
         return [Source(document, options)]

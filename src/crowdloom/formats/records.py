@@ -19,7 +19,7 @@ from crowdloom.formats.table import Table
 
 MOST_FIELDS, DEEPEST = 10_000, 64
 _STRING, _BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"'), re.compile(rb"[][{}]")
-_TOO_DEEP = f"nested deeper than the limit of {DEEPEST} levels"
+TOO_DEEP = f"nested deeper than the limit of {DEEPEST} levels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Records:
         if brackets > DEEPEST + self.by_line * self.data.count(b"\n{"):
             for row, text in self.pieces:
                 if too_deep(bytes(text)):
-                    raise self._error(row, text, _TOO_DEEP)
+                    raise self._error(row, text, TOO_DEEP)
         return self
 
     def table(self) -> Table:
@@ -127,7 +127,7 @@ def json_cell(text: str) -> Any:
     """The value of a cell that holds JSON. Raises ValueError, with the cause, if it does not."""
     data = text.encode()
     if too_deep(data):
-        raise ValueError(_TOO_DEEP)
+        raise ValueError(TOO_DEEP)
     try:
         return msgspec.json.decode(data)
     except msgspec.DecodeError:
@@ -151,7 +151,7 @@ def _leniently(text: bytes) -> Any:
         value = json.loads(text, parse_constant=lambda _: None)
         msgspec.json.encode(value)  # half of a surrogate pair is no text
     except RecursionError:
-        raise _Broken(_TOO_DEEP) from None
+        raise _Broken(TOO_DEEP) from None
     except UnicodeError:
         raise _Broken("this is not UTF-8 text") from None
     except ValueError as error:

@@ -1,5 +1,6 @@
 """The tasks table, and related tables of the same form."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -7,15 +8,30 @@ import polars as pl
 from crowdloom.data.project import Content
 from crowdloom.data.vocabulary import as_text, is_plain
 from crowdloom.errors import require
+from crowdloom.formats.exports.platforms import read_export
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.reading import TableLike, read_table, with_roles
+from crowdloom.formats.reading import TableLike, one_source, read_table, with_roles
 from crowdloom.formats.table import Table, is_blank, matching
 from crowdloom.wording import quoted
 
 
 def read_tasks(source: TableLike, what: str, options: TableOptions) -> Table:
     """A tasks table, with one row a task."""
-    return _one_row_each(read_table(source, what, options, "task"))
+    return _one_row_each(_exported(source, what, options, "task"))
+
+
+def _exported(
+    given: TableLike, what: str, options: TableOptions, *roles: str, likely: Sequence[str] = ()
+) -> Table:
+    """The content of a platform's export, or else the table itself."""
+    wanted = options.names(*roles)
+    source = one_source(given, what, options, wanted)
+    ids = options.names("task")["task"]
+    if source.records is not None or not matching(source.header([ids]), ids):
+        haul = read_export(source, replace(options, questions=()))
+        if haul is not None and haul.tasks is not None:
+            return haul.tasks
+    return read_table(source, what, options, *roles, likely=likely)
 
 
 def content_of(table: Table) -> Content:
@@ -44,7 +60,7 @@ def _unnested(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_source(source: TableLike, what: str, columns: list[str], options: TableOptions) -> Content:
-    table = read_table(source, what, options, likely=columns[:3])
+    table = _exported(source, what, options, likely=columns[:3])
     require(len(table.frame) > 0, f"{table.name}: no rows below the header")
     if matching(table.frame.columns, options.names("task")["task"]):
         table = _one_row_each(with_roles(table, options.names("task")))

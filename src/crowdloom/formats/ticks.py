@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from crowdloom.data.ticks import ticks_of, ticks_text
 from crowdloom.data.vocabulary import Vocabulary, as_text, is_plain
 from crowdloom.errors import require
 from crowdloom.formats.labels import label_key, natural
-from crowdloom.formats.table import Table
+from crowdloom.formats.table import Table, is_blank
 from crowdloom.wording import quoted, some
 
 MOST_OPTIONS = 1000
@@ -41,7 +41,22 @@ def are_lists(labels: pl.Series) -> bool:
     spellings = labels.unique()
     lists = [ticks_of(spelling) for spelling in spellings]
     lengths = {None if ticked is None else len(ticked) for ticked in lists}
-    return None not in lengths and (len(lengths) > 1 or spellings.str.contains('"').any())
+    return None not in lengths and (len(lengths) > 1 or spellings.str.contains("[\"']").any())
+
+
+def as_typed_ticks(table: Table) -> Table:
+    """Where options are typed and not listed, a blank ticks none, and each may have its own row."""
+    frame, who = table.frame, ["task", "worker"]
+    named = ~is_blank(frame["task"]) & ~is_blank(frame["worker"])
+    blank = is_blank(frame["label"])
+    labels = as_text(frame["label"]).set(blank & named, "[]")
+    several = labels.str.contains(rf"[{SEPARATORS}]").any()
+    if several or labels.str.starts_with("[").all() or not frame.select(who).is_duplicated().any():
+        return table.with_column(labels)
+    ticks = pl.col("label").filter(pl.col("label") != "[]").str.join("\n").over(who)
+    ticks = pl.when(named).then(ticks.replace("", "[]")).otherwise("label")
+    table = replace(table, frame=frame.with_columns(labels).with_columns(label=ticks))
+    return table.where(frame.select(who).to_struct().is_first_distinct() | ~named)
 
 
 def split_cells(spellings: Sequence[str]) -> list[list[str]]:

@@ -5,6 +5,8 @@ import re
 import zipfile
 from dataclasses import replace
 
+import polars as pl
+
 from crowdloom.errors import InputError, require
 from crowdloom.formats.files import Document, require_room, unpacking
 
@@ -27,7 +29,12 @@ def sheets_of(workbook: Document) -> list[Document]:
             if sheet.height and sheet.visible != "visible":
                 hidden.append(f"{workbook.name}: left out the hidden sheet {title!r}.")
             elif sheet.height:
-                text = sheet.to_polars().write_csv(include_header=False, quote_style="non_numeric")
+                # Empty columns on the left keep the others' letters.
+                margin = range(sheet.selected_columns[0].absolute_index)
+                cells = sheet.to_polars().select(
+                    *(pl.lit(None).alias(str(n)) for n in margin), pl.all()
+                )
+                text = cells.write_csv(include_header=False, quote_style="non_numeric")
                 name = f"{workbook.name}, sheet {title!r}"
                 sheets.append(Document(name, text.encode(), ".sheet", title, workbook.folder))
     except fastexcel.FastExcelError:

@@ -20,6 +20,7 @@ from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import Source
 
 USERS = ".responses.users"
+OLD = "-suggestion"  # in version 1, beside each question's list of responses
 OWN = {"id", "external_id", "_server_id", "status", "inserted_at", "updated_at"}
 
 
@@ -33,7 +34,7 @@ class Response(NamedTuple):
 def recognises(header: Sequence[str]) -> bool:
     nested = {"fields", "responses"} <= {*header}
     # A flattened record that nobody has answered shows no question.
-    return nested or "_server_id" in header or any(name.endswith(USERS) for name in header)
+    return nested or "_server_id" in header or any(name.endswith((USERS, OLD)) for name in header)
 
 
 def read(source: Source, options: TableOptions) -> Export:
@@ -88,12 +89,17 @@ def _fields(record: dict[str, Any]) -> dict[str, Any]:
             for part in ("vectors", "metadata", "fields")
             for k, v in (record.get(part) or {}).items()
         }
-    answered = (".responses", ".suggestion")
-    return {k: v for k, v in record.items() if k not in OWN and not any(a in k for a in answered)}
+    answered = (".responses", ".suggestion", OLD)
+    return {
+        key: value
+        for key, value in record.items()
+        if key not in OWN and key + OLD not in record and not any(a in key for a in answered)
+    }
 
 
 def _responses(record: dict[str, Any]) -> Iterator[Response]:
-    responses = record.get("responses") or {}
+    listed = {key: given for key, given in record.items() if key + OLD in record}
+    responses = record.get("responses") or listed
     if isinstance(responses, list):  # version 1 has one for each user
         for one in responses:
             for question, given in (one.get("values") or {}).items():
@@ -116,6 +122,6 @@ def _suggestions(record: dict[str, Any]) -> Iterator[Response]:
         ((s.get("question_name"), s) for s in given) if isinstance(given, list) else given.items()
     ):
         yield Response(question, one.get("agent") or MODEL, one["value"], None)
-    for key in (key for key in record if key.endswith(".suggestion") and record[key] is not None):
-        agent = record.get(f"{key}.agent") or MODEL
-        yield Response(key.removesuffix(".suggestion"), agent, record[key], None)
+    for key, value in record.items():
+        if key.endswith((".suggestion", OLD)) and value is not None:
+            yield Response(key[: -len(OLD)], record.get(f"{key}.agent") or MODEL, value, None)

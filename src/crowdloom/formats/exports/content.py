@@ -5,15 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 import polars as pl
 
+from crowdloom.data.vocabulary import as_text, is_plain
 from crowdloom.errors import InputError
-from crowdloom.formats.records import DEEPEST, frame_of
+from crowdloom.formats.labels import label_key
+from crowdloom.formats.records import DEEPEST, TOO_DEEP, frame_of, too_deep
 from crowdloom.formats.table import Table
 
 # A column of such a name may give the outcome away, or be about who does the work.
+# Zooniverse hides a field from its volunteers if the name starts with # or !.
 _LEAKS = re.compile(
-    r"(?<![a-z])(labels?|answers?|gold|golden|truth|correct|consensus|majority|retired|agreement|"
+    r"^[#!]|(?<![a-z])(labels?|answers?|gold|golden|(ground)?truth|gt|true|correct|expected|"
+    r"solution|target|class|pred|predict[a-z]*|expert|consensus|majority|retired|agreement|"
     r"votes?|workers?|annotators?|raters?|assignee|reviewer)(?![a-z])"
 )
 LARGEST_FIELD = 100_000  # characters; a longer one is an image or a sound, spelt out
@@ -40,14 +45,17 @@ class Contents:
         self, row: int, fields: Mapping[str, Any], prefix: str, depth: int
     ) -> Iterator[tuple[str, Any]]:
         if depth > DEEPEST:
-            raise InputError(
-                f"{self._name}, row {row}: nested deeper than the limit of {DEEPEST} levels"
-            )
+            raise self._too_deep(row)
         for name, value in fields.items():
             if isinstance(value, dict):
                 yield from self._flat(row, value, f"{prefix}{name}.", depth + 1)
             elif not isinstance(value, list) or not any(isinstance(v, list | dict) for v in value):
                 yield prefix + name, value
+            elif too_deep(msgspec.json.encode(value)):
+                raise self._too_deep(row)
+
+    def _too_deep(self, row: int) -> InputError:
+        return InputError(f"{self._name}, row {row}: {TOO_DEEP}")
 
 
 def described(fields: Table, tasks: pl.Series) -> Table:
@@ -59,20 +67,24 @@ def described(fields: Table, tasks: pl.Series) -> Table:
     )
 
 
-def without_leaks(content: Table) -> tuple[Table, list[str]]:
+def without_leaks(content: Table, labels: pl.Series) -> tuple[Table, list[str]]:
     """Also without empty columns and spelt-out media. The names of the leaks come with it."""
-    frame = content.frame
-    leaks = [
-        name
-        for name in frame.columns[1:]
-        if _LEAKS.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    ]
-    useless = (
-        [column.name for column in frame[:, 1:] if _is_useless(column)] if frame.width > 1 else []
-    )
-    return replace(content, frame=frame.drop({*leaks, *useless})), [
-        n for n in leaks if n not in useless
-    ]
+    classes = {label_key(name, exact=False) for name in labels.drop_nulls().unique()}
+    useless, leaks = [], []
+    for column in content.frame.drop("task"):
+        words = re.sub("(?<=[a-z])(?=[A-Z])", " ", column.name).lower()
+        if _is_useless(column):
+            useless.append(column.name)
+        elif _LEAKS.search(words) or _holds_labels(column, classes):
+            leaks.append(column.name)
+    return replace(content, frame=content.frame.drop(*leaks, *useless)), leaks
+
+
+def _holds_labels(column: pl.Series, classes: set[str]) -> bool:
+    if not is_plain(column) or not 2 <= column.n_unique() <= 2 * len(classes):
+        return False
+    keys = [label_key(name, exact=False) for name in as_text(column.drop_nulls().unique())]
+    return sum(key in classes for key in keys) >= 0.8 * len(keys)
 
 
 def _is_useless(column: pl.Series) -> bool:

@@ -32,7 +32,8 @@ class Export:
     `answers` has the columns `ANSWERS`, and `gold` the columns task, question and label. `types`
     says of each question whose type the format gives: "choice", "ordered", "multi", or "boxes"
     (checkboxes, of which a visit that says nothing ticks none). `refused` has what the questions
-    hold that cannot be aggregated. `dropped` counts what else was left out.
+    hold that cannot be aggregated. `dropped` counts what else was left out. `models` are the
+    workers who are no people, and who were not shown every question.
     """
 
     visits: pl.DataFrame
@@ -43,6 +44,7 @@ class Export:
     refused: dict[str, str] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    models: set[str] = field(default_factory=set)
 
 
 class Collector:

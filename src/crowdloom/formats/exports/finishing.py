@@ -12,6 +12,7 @@ from crowdloom.errors import require
 from crowdloom.formats.exports.content import without_leaks
 from crowdloom.formats.exports.export import AND, Export
 from crowdloom.formats.haul import Haul
+from crowdloom.formats.ids import tidied
 from crowdloom.formats.labels import free_text
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import Source
@@ -26,6 +27,8 @@ def haul_of(export: Export, platform: str, source: Source, options: TableOptions
     name = source.name
     if options.columns["task"] != "task":
         export = _joined_on(export, options.task_column, name)
+    if source.is_text and not options.exact_ids:
+        export = _without_slips(export, name)
     visits = export.visits.with_row_index("visit")
     if options.worker_per_file:
         visits = visits.with_columns(worker=pl.lit(source.title))
@@ -36,7 +39,8 @@ def haul_of(export: Export, platform: str, source: Source, options: TableOptions
     questions = {
         str(key[0]): rows for key, rows in answers.partition_by("question", as_dict=True).items()
     }
-    active = answers["visit"].unique()
+    people = votes.filter(~pl.col("worker").is_in(export.models).fill_null(False))
+    active = people.join(answers, on="visit", how="semi")["visit"]
 
     refused, kept, golds = dict(export.refused), [], []
     for question, rows in questions.items():
@@ -60,7 +64,7 @@ def haul_of(export: Export, platform: str, source: Source, options: TableOptions
         kind = "multi" if multi else kind if kind == "ordered" else "choice"
         kept.append(_labelled(rows, multi).with_columns(question_type=pl.lit(kind)))
         if export.gold is not None:
-            golds.append(_labelled(export.gold.filter(question=question), multi))
+            golds.append(_gold(export.gold.filter(question=question), multi))
     holds = "; ".join(f"{quoted(question)} holds {what}" for question, what in refused.items())
     require(
         bool(kept) or not refused or (answers.is_empty() and votes.is_empty()),
@@ -80,7 +84,10 @@ def haul_of(export: Export, platform: str, source: Source, options: TableOptions
     skipped = visits.join(rows.select("visit"), on="visit", how="anti", maintain_order="left")
     dropped = Counter(skipped["void"].fill_null("no answer").to_list()) + export.dropped
     gold, disputed = _agreed(pl.concat(golds), name)
-    content, leaks = (None, []) if export.content is None else without_leaks(export.content)
+    content, leaks = None, list[str]()
+    if export.content is not None:
+        ticks = answers["label"].unique().str.split(AND).explode()
+        content, leaks = without_leaks(export.content, ticks)
     notes = [f"recognised as an export of {platform}.", *export.notes]
     if dropped:
         notes.append(f"Not votes: {'; '.join(f'{n:,} × {why}' for why, n in dropped.items())}.")
@@ -119,6 +126,29 @@ def _labelled(rows: pl.DataFrame, multi: bool) -> pl.DataFrame:
         return rows.filter(~pl.col("label").str.contains(rf"^\s*$|{AND}"))
     lists = {cell: ticks_text(filter(None, cell.split(AND))) for cell in rows["label"].unique()}
     return rows.with_columns(pl.col("label").replace(lists))
+
+
+def _gold(rows: pl.DataFrame, multi: bool) -> pl.DataFrame:
+    """A single choice may accept several answers."""
+    each = rows if multi else rows.with_columns(pl.col("label").str.split(AND)).explode("label")
+    return _labelled(each, multi)
+
+
+def _without_slips(export: Export, name: str) -> Export:
+    """The ids of an export that went through a spreadsheet."""
+
+    def tidy(frame: pl.DataFrame, *roles: str) -> Table:
+        return tidied(replace(Table.of(name, frame), typed_by_hand=True), roles)
+
+    visits, content = tidy(export.visits, "task", "worker"), export.content
+    if not visits.notes:
+        return export
+    if content is not None:
+        content = replace(content, frame=tidy(content.frame, "task").frame)
+        content = content.where(content.frame["task"].is_first_distinct())
+    gold = None if export.gold is None else tidy(export.gold, "task").frame
+    notes = [*export.notes, *(f"It{note.removeprefix(f'{name}:')}" for note in visits.notes)]
+    return replace(export, visits=visits.frame, content=content, gold=gold, notes=notes)
 
 
 def _agreed(gold: pl.DataFrame, name: str) -> tuple[Table | None, int]:

@@ -1,6 +1,7 @@
 """Label Studio's JSON: a list of tasks with their annotations; and a webhook's body."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from msgspec import Struct, field
@@ -48,6 +49,7 @@ class Task(Struct, gc=False):
     id: int | str | None = None
     data: dict[str, Any] = field(default_factory=dict)
     annotations: list[Annotation] = field(default_factory=list)
+    completions: list[Annotation] = field(default_factory=list)  # their name before version 1.0
     predictions: list[int | Annotation] = field(default_factory=list)
     drafts: list[int | Annotation] = field(default_factory=list)
 
@@ -58,15 +60,16 @@ class Webhook(Struct):
 
 
 def recognises(header: Sequence[str]) -> bool:
-    return {"data", "annotations"} <= {*header} or {"action", "annotation", "task"} <= {*header}
+    listed = "data" in header and bool({"annotations", "completions"} & {*header})
+    return listed or {"action", "annotation", "task"} <= {*header}
 
 
 def read(source: Source, options: TableOptions) -> Export:
-    work, contents = Collector(), Contents(source.name)
+    work, contents, models = Collector(), Contents(source.name), set[str]()
     for row, task in _tasks(source):
         name = row if task.id is None else task.id
         contents.add(row, name, task.data)
-        for done in task.annotations:
+        for done in task.annotations or task.completions:
             by, void = done.completed_by, "skipped" if done.was_cancelled else None
             void = "rejected" if done.last_action == "rejected" else void
             worker = by.get("email") or by.get("id") if isinstance(by, dict) else by
@@ -76,13 +79,14 @@ def read(source: Source, options: TableOptions) -> Export:
             if isinstance(guess, int):
                 work.dropped["a prediction of which the export has only the id"] += 1
             elif options.predictions:
-                work.visit(row, name, guess.model_version or MODEL)
+                models.add(model := guess.model_version or MODEL)
+                work.visit(row, name, model)
                 _add_results(work, guess.result or ())
             else:
                 work.dropped[PREDICTION] += 1
         if task.drafts:
             work.dropped["a draft"] += len(task.drafts)
-    return work.export(contents.table())
+    return replace(work.export(contents.table()), models=models)
 
 
 def label_of(value: dict[str, Any]) -> tuple[str, str] | None:
@@ -115,7 +119,7 @@ def _path(steps: Any) -> str:
 
 def _tasks(source: Source) -> Iterator[tuple[int, Task]]:
     records = source.json()
-    if "annotations" in records.first:
+    if "data" in records.first:
         yield from records.decoded(Task)
         return
     for row, hook in records.decoded(Webhook):

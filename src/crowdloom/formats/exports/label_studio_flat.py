@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from crowdloom.data.vocabulary import as_text
 from crowdloom.formats.exports import label_studio
 from crowdloom.formats.exports.columns import roles_of
 from crowdloom.formats.exports.content import described
@@ -54,10 +53,9 @@ def read(source: Source, options: TableOptions) -> Export:
 
 def _table(source: Source) -> Table:
     """As text. What JSON-MIN nests, CSV has as JSON in a cell."""
-    if source.records is None:
-        table = source.filled(MARKS)
-        return replace(table, frame=pl.DataFrame(as_text(column) for column in table.frame))
-    records = dict(source.json().checked().decoded(dict))
+    if source.is_text:
+        return source.filled(MARKS)
+    records = dict(source.dicts())
     names = dict.fromkeys(name for record in records.values() for name in record)
     columns = {name: [_text(record.get(name)) for record in records.values()] for name in names}
     frame = pl.DataFrame(columns, dict.fromkeys(names, pl.String))
@@ -65,9 +63,10 @@ def _table(source: Source) -> Table:
 
 
 def _text(value: Any) -> str | None:
-    return (
-        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )
+    if value is None or isinstance(value, str):
+        return value
+    whole = isinstance(value, float) and value.is_integer()  # a frame's ids, beside gaps
+    return json.dumps(int(value) if whole else value, ensure_ascii=False, default=str)
 
 
 def _results(column: pl.Series) -> dict[str, dict[str, Any]]:

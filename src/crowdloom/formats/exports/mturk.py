@@ -18,10 +18,11 @@ from crowdloom.formats.exports.export import (
     ticked,
     visits_of,
 )
+from crowdloom.formats.labels import free_text
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import Source
 from crowdloom.formats.records import json_cells
-from crowdloom.formats.table import Table, without_blanks
+from crowdloom.formats.table import Table, matching, without_blanks
 from crowdloom.wording import some
 
 MARKS = ("HITId", "WorkerId")
@@ -62,7 +63,9 @@ def read(source: Source, options: TableOptions) -> Export:
         seconds=table.text("WorkTimeInSeconds").cast(pl.Float64, strict=False),
         void=pl.when(status == "rejected").then(pl.lit("rejected")),
     )
-    if slots := _slots(inputs, labels):
+    if matching([options.task_column], ["HITId"]):
+        inputs["HITId"] = visits["task"]
+    elif not matching([*labels], options.questions) and (slots := _slots(inputs, labels)):
         return replace(_by_slot(table, visits, inputs, labels, slots), refused=refused)
     content = described(replace(table, frame=pl.DataFrame(inputs)), visits["task"])
     return Export(visits, answers_of(labels), content, refused=refused)
@@ -119,10 +122,28 @@ def _families(columns: Columns) -> dict[str, dict[int, str]]:
 
 
 def _slots(inputs: Columns, labels: Columns) -> list[int]:
-    """The numbers that both some inputs and some answers run through."""
+    """The numbers that both some inputs and some like answers run through.
+
+    Two inputs with a question on both, such as which is better, are one task.
+    """
     shown = [set(family) for family in _families(inputs).values()]
-    both = [set(family) for family in _families(labels).values() if set(family) in shown]
-    return sorted(max((numbers for numbers in both if len(numbers) > 1), key=len, default=()))
+    alike = [
+        family
+        for family in _families(labels).values()
+        if len(family) > 1
+        and set(family) in shown
+        and _overlap([labels[n] for n in family.values()])
+    ]
+    slots = max((sorted(family) for family in alike), key=len, default=list[int]())
+    others = [name for name in labels if not any(name in family.values() for family in alike)]
+    paired = len(slots) == 2 and any(free_text(labels[n].drop_nulls()) is None for n in others)
+    return [] if paired else slots
+
+
+def _overlap(columns: Sequence[pl.Series]) -> bool:
+    """Whether they share a label, or are too short to tell."""
+    labels = pl.concat([column.drop_nulls().unique() for column in columns])
+    return labels.is_duplicated().any() or len(labels) <= len(columns)
 
 
 def _by_slot(
@@ -147,7 +168,7 @@ def _by_slot(
     content = described(
         replace(table, frame=pl.DataFrame(shown), rows=visits["row"]), visits["task"]
     )
-    notes = [f"Each HIT holds {len(slots)} tasks."]
+    notes = [f"Each HIT holds {len(slots)} tasks; with --task-column HITId it is one."]
     if others:
         notes.append(f"Left out {some(others)}, which belong to no task's slot.")
     return Export(visits, answers_of(asked), content, notes=notes)

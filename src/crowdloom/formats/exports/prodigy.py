@@ -35,6 +35,7 @@ class Line(Struct, rename=NAMES, gc=False):
     label: Any = None
     meta: Any = None
     user_input: Any = None
+    spans: Any = None
 
     @property
     def is_choice(self) -> bool:
@@ -54,6 +55,7 @@ def read(source: Source, options: TableOptions) -> Export:
     work, contents = Collector(), Contents(source.name)
     for row, line in lines:
         manual = "manual" in (line.view or "") or line.view in ("relations", "text_input")
+        manual = manual or (line.view == "blocks" and line.spans is not None)
         is_choice = line.is_choice
         task = (
             line.input_hash
@@ -68,13 +70,13 @@ def read(source: Source, options: TableOptions) -> Export:
         )
         if line.user_input:
             work.refused["user_input"] = "text"
+        if manual:
+            work.refused["spans" if line.spans else str(line.view)] = "spans, boxes or text"
         if is_choice:
             several = line.config.get("choice_style") == "multiple"
             work.types[CHOICE] = "multi" if several else work.types.get(CHOICE, "choice")
             work.answer(CHOICE, ticked(line.accept or ()))
-        elif manual:
-            work.refused[str(line.view)] = "spans, boxes or text"
-        else:
+        elif not manual:
             work.types[VERDICT] = "choice"
             work.answer(VERDICT, line.answer)
     return work.export(contents.table())

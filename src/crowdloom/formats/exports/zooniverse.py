@@ -51,14 +51,12 @@ def read(source: Source, options: TableOptions) -> Export:
     for kind, start, cell in distinct.iter_rows():
         for key, value, text in _annotations(values[cell]):
             question, label = start + key, _label(value)
-            if (
-                isinstance(value, list)
-                and value
-                and isinstance(value[0], dict)
-                and "choice" in value[0]
-            ):
+            first = next(iter(value), None) if isinstance(value, list) else value
+            if isinstance(first, dict) and "choice" in first:
                 surveys.add(question)
                 export.types[question] = "choice"
+            elif isinstance(value, list) and is_scalar(first):
+                export.types[question] = "multi"
             if label is None:
                 export.refused[question] = "drawn marks"
             else:
@@ -102,7 +100,7 @@ def _annotations(value: Any) -> Iterator[tuple[str, Any, str | None]]:
 
 
 def _label(value: Any) -> str | None:
-    """Of a choice, ticked boxes, a survey or a dropdown."""
+    """Of a choice, ticked boxes, a survey or dropdowns, each of which narrows the last."""
     if is_scalar(value):
         return text_of(value)
     items = value if isinstance(value, list) else [value]
@@ -112,6 +110,8 @@ def _label(value: Any) -> str | None:
         else item
         for item in items
     ]
+    if any(isinstance(item, dict) and "select_label" in item for item in items):
+        return " > ".join(text_of(step) for step in chosen if is_scalar(step))
     return ticked(dict.fromkeys(chosen)) if all(map(is_scalar, chosen)) else None
 
 
