@@ -101,15 +101,17 @@ class Profiles:
         accuracy = self.accuracy(hits, seen, out.worker)[None]
         if len(hits) > 1:
             accuracy = _shrunk(hits, seen, accuracy, ON_EACH_KIND)
-        accuracy = accuracy.take(out.answer, axis=1)
+        error_share, accuracy = self._error_share(out), accuracy.take(out.answer, axis=1)
+        return np.where(right, accuracy, (1 - accuracy) * error_share)
+
+    def _error_share(self, out: LeftOut) -> Floats:
+        """Of the crowd's errors on each entry's class, the share that has its label."""
+        grid = self.grid
         own = grid.named(out.belief.sum(axis=0), out.entry)
         pairs, errors = self.pairs[grid.pair[out.entry]], self.errors[grid.truth[out.entry]]
         others = (self.presence.sum() - np.append(self.presence, 0))[grid.truth[out.entry]]
         even_share = self.presence[grid.label[out.entry]] / others
-        error_share = _shrunk(
-            pairs - own, (errors - own).clip(0), even_share, OF_EACH_ERROR * others
-        )
-        return np.where(right, accuracy, (1 - accuracy) * error_share)
+        return _shrunk(pairs - own, (errors - own).clip(0), even_share, OF_EACH_ERROR * others)
 
     def chances(self, out: LeftOut, expected: Floats, shrinkage: float) -> Floats:
         """P(label | class, kind) for each entry."""
