@@ -19,6 +19,7 @@ from crowdloom.formats.lists import read_pairs
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.roster import read_roster
+from crowdloom.report.notebook import summary_view
 from crowdloom.routing.batch import Batch
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.campaign import Campaign
@@ -73,6 +74,9 @@ class Plan:
 
     def __repr__(self) -> str:
         return self.summary
+
+    def _repr_html_(self) -> str:
+        return summary_view("The next batch", self.summary, self._batch.table())
 
 
 def assign(answers: TableLike | Sequence[TableLike], **request: Any) -> Any:

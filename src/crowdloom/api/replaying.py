@@ -20,6 +20,7 @@ from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.writing import table_writer, write_files
 from crowdloom.report.charts import chart_writer, replay_chart
+from crowdloom.report.notebook import summary_view
 from crowdloom.routing.stopping import Rules, require_count
 from crowdloom.wording import counted, quoted
 
@@ -70,6 +71,9 @@ class Replay:
 
     def __repr__(self) -> str:
         return self.summary
+
+    def _repr_html_(self) -> str:
+        return summary_view("Replay", self.summary)
 
 
 def replay(

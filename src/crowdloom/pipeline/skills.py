@@ -8,7 +8,8 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from crowdloom.consensus.fit import FEW_CLASSES
-from crowdloom.data.arrays import Floats, totals
+from crowdloom.data.answers import Answers
+from crowdloom.data.arrays import Floats, Ints, totals
 from crowdloom.data.vocabulary import as_text
 from crowdloom.pipeline.fitted import Fitted
 from crowdloom.pipeline.standings import worker_topics
@@ -128,15 +129,10 @@ class Skills:
     @cached_property
     def confusions(self) -> pl.DataFrame:
         """Each worker's confusion matrix in long form, without its zeros."""
-        answers, n_classes = self.fitted.answers, len(self.fitted.classes)
-        cells, cell = answers.cells()
-        gave = csr_array((answers.weight, (cell, answers.task)), (len(cells), answers.n_tasks))
-        counts = (gave @ self.fitted.fit.probabilities).tocoo()
-        worker, label = np.divmod(cells[counts.row], n_classes)
-        order = np.lexsort((label, counts.col, worker))
-        worker, truth, label, count = (
-            part[order] for part in (worker, counts.col, label, counts.data)
-        )
+        fitted = self.fitted
+        worker, truth, label, count = confusion_counts(fitted.answers, fitted.fit.probabilities)
+        order = np.lexsort((label, truth, worker))
+        worker, truth, label, count = worker[order], truth[order], label[order], count[order]
         return pl.DataFrame(
             {
                 "worker": self.fitted.workers.decode(worker),
@@ -146,6 +142,15 @@ class Skills:
                 "probability": count / self.seen[worker, truth],
             }
         )
+
+
+def confusion_counts(answers: Answers, probabilities: csr_array) -> tuple[Ints, Ints, Ints, Floats]:
+    """The worker, true class, label and expected count of each cell that is not zero."""
+    cells, cell = answers.cells()
+    gave = csr_array((answers.weight, (cell, answers.task)), (len(cells), answers.n_tasks))
+    counts = (gave @ probabilities).tocoo()
+    worker, label = np.divmod(cells[counts.row], answers.n_classes)
+    return worker, counts.col, label, counts.data
 
 
 def _accuracy(hits: Floats, seen: Floats) -> pl.Series:

@@ -64,6 +64,10 @@ class Standing:
             for question, boards in zip(self.questions, self.boards, strict=True)
         ]
 
+    def reasons(self, part: int) -> Ints:
+        """For each task's status in one part, the place in `REASONS`."""
+        return _reasons(self.router.joint.boards[part], self.statuses[part])
+
     def table(self, tasks: Vocabulary) -> pl.DataFrame:
         """A row for each task. With several questions it shows the one that holds the task up."""
         joint, rows = self.router.joint, self.router.joint.tasks
@@ -77,9 +81,7 @@ class Standing:
         shown = [self._labels(number) for number in range(len(self.questions))]
         if len({frame["label"].dtype for frame in shown}) > 1:
             shown = [frame.with_columns(as_text(frame["label"])) for frame in shown]
-        reasons = np.stack(
-            [_reasons(*pair) for pair in zip(joint.boards, self.statuses, strict=True)]
-        )
+        reasons = np.stack([self.reasons(number) for number in range(len(joint.boards))])
         table = pl.DataFrame(
             {"task": tasks.values, "status": pl.Series(STATUSES).gather(self.status)}
         )
