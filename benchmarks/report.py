@@ -21,7 +21,7 @@ WITHOUT_REPORT = """
 from crowdloom.cli.main import main, prepare_process
 prepare_process()
 from crowdloom.api import result
-result.report_page = lambda findings, rules: ""
+result.Result.report = lambda self: ""
 main()
 """
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"

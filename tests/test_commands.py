@@ -86,7 +86,10 @@ def test_help_lists_every_method():
     ("words", "spared"),
     [
         (["--help"], ["numpy", "polars"]),
-        (["aggregate", "a.csv"], ["pandas", "sklearn", "scipy.optimize", "scipy.special"]),
+        (
+            ["aggregate", "a.csv"],
+            ["pandas", "sklearn", "scipy.optimize", "scipy.special"],
+        ),
     ],
 )
 def test_commands_import_only_what_they_use(write, tmp_path, words, spared):

@@ -154,8 +154,8 @@ def test_influence_is_the_task_judged_again_without_the_vote(name, monkeypatch):
     (fitted,), (study,), voice, bonus = findings.parts, findings.studies, max(voices), bonuses[-1]
     assert study.uses_content or "content" not in name
     assert study.uses_topics == (name == "topics")
-    answers, topics = merged(fitted.answers, study.groups), fitted.topics and fitted.topics.of_task
-    influence, (best, confidence) = Influence(study, answers, topics), fitted.top
+    answers = merged(fitted.answers, study.groups)
+    influence, (best, confidence) = Influence(study, answers), fitted.top
 
     tasks = np.arange(answers.n_tasks)
     whole, free = influence.chances(tasks, best, 0 * tasks + NOTHING), answers.gold == NO_GOLD

@@ -19,7 +19,6 @@ from crowdloom.formats.lists import read_pairs
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.roster import read_roster
-from crowdloom.report.notebook import summary_view
 from crowdloom.routing.batch import Batch
 from crowdloom.routing.briefing import Briefing
 from crowdloom.routing.campaign import Campaign
@@ -76,6 +75,8 @@ class Plan:
         return self.summary
 
     def _repr_html_(self) -> str:
+        from crowdloom.report.notebook import summary_view
+
         return summary_view("The next batch", self.summary, self._batch.table())
 
 

@@ -20,7 +20,6 @@ from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import TableLike, as_list
 from crowdloom.formats.writing import table_writer, write_files
 from crowdloom.report.charts import chart_writer, replay_chart
-from crowdloom.report.notebook import summary_view
 from crowdloom.routing.stopping import Rules, require_count
 from crowdloom.wording import counted, quoted
 
@@ -73,6 +72,8 @@ class Replay:
         return self.summary
 
     def _repr_html_(self) -> str:
+        from crowdloom.report.notebook import summary_view
+
         return summary_view("Replay", self.summary)
 
 

@@ -22,7 +22,6 @@ from crowdloom.pipeline.findings import LEADING, Findings, stacked
 from crowdloom.pipeline.outcome import Outcome, labels_table
 from crowdloom.pipeline.predictor import predict
 from crowdloom.pipeline.saved import MODEL_FILE, save_model
-from crowdloom.report.page import notebook_view, report_page
 from crowdloom.routing.stopping import Rules
 from crowdloom.wording import quoted, some
 
@@ -159,6 +158,8 @@ class Result:
 
     def report(self) -> str:
         """The report, as the text of one HTML page."""
+        from crowdloom.report.page import report_page
+
         return report_page(self._findings, self._rules)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -173,6 +174,8 @@ class Result:
         return self.summary
 
     def _repr_html_(self) -> str:
+        from crowdloom.report.page import notebook_view
+
         return notebook_view(self._findings, self._rules)
 
     def _write_report(self, path: Path) -> None:

@@ -58,7 +58,7 @@ def _pixels(path: str) -> Floats:
     try:
         with Image.open(Path(path), formats=FORMATS) as file:
             file.draft("RGB", (2 * SIDE, 2 * SIDE))  # a large JPEG is decoded small
-            image = _in_colour(ImageOps.exif_transpose(file))
+            image = in_colour(ImageOps.exif_transpose(file))
     except UnidentifiedImageError:
         raise UnreadableImageError(path, f"it is none of {', '.join(FORMATS)}") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
@@ -68,7 +68,7 @@ def _pixels(path: str) -> Floats:
     return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box), np.float32)
 
 
-def _in_colour(image: Any) -> Any:
+def in_colour(image: Any) -> Any:
     """Pillow's own conversion turns 16-bit pictures white, and drawings on clear ground black."""
     from PIL import Image
 

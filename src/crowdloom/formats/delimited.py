@@ -80,6 +80,10 @@ def read_delimited(
         )
     except pl.exceptions.PolarsError:
         frame = _read_row_by_row(name, data, header, quoting, headless)
+    if not headless:  # polars leaves a header's doubled quotes as they are
+        frame = frame.rename(
+            {c: c.replace('""', '"') for c in frame.columns if quoting}, strict=False
+        )
     if len(header.names) > 1 and all(name.startswith(" ") for name in header.names[1:]):
         frame = frame.with_columns(pl.nth(range(1, frame.width)).str.strip_prefix(" "))
     table = Table.of(name, frame, first_row=header.row + (not headless))
@@ -94,7 +98,10 @@ def read_delimited(
             _refuse_cut_label(table)
     # Spreadsheets write semicolons where the comma is taken as the decimal mark.
     comma = header.separator == ";" and _DECIMAL_COMMA.search(data) is not None
-    return replace(table, decimal_comma=comma)
+    # A few quick scans spare the cleanest files a look at each id.
+    marks = b' ."' if header.separator == "," else b" .,"
+    slips = not data.isascii() or any(mark in data for mark in marks)
+    return replace(table, decimal_comma=comma, typed_by_hand=slips)
 
 
 def _records(

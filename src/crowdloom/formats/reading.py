@@ -74,7 +74,7 @@ class Source:
             table = self._typed
         else:
             table = read_delimited(self.name, given.data, header, wanted, optional or {}, **layout)
-            table = replace(table, typed_by_hand=not options.exact_ids)
+            table = replace(table, typed_by_hand=table.typed_by_hand and not options.exact_ids)
             if options.multi and "label" in wanted:  # 1,2 are two ticks
                 table = replace(table, decimal_comma=False)
             if not options.raw_csv:

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from crowdloom.data.project import Content
 from crowdloom.encoders.embedded import LARGEST_IMAGE, image_path, is_file
-from crowdloom.encoders.image_model import ENDINGS, FORMATS, _in_colour
+from crowdloom.encoders.image_model import ENDINGS, FORMATS, in_colour
 
 SIDE = 200
 ADDRESS = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:|[/\\]{2}")  # two slashes name another machine
@@ -26,7 +26,7 @@ def thumbnail(content: Content, cell: str) -> str | None:
             return None
         with Image.open(path, formats=FORMATS) as file:
             file.draft("RGB", (SIDE, SIDE))  # a large JPEG is decoded small
-            image = _in_colour(ImageOps.exif_transpose(file))
+            image = in_colour(ImageOps.exif_transpose(file))
         image.thumbnail((SIDE, SIDE))
         image.info.clear()  # a comment in the file would travel with the report
         image.save(small, "JPEG", quality=70)

@@ -63,7 +63,7 @@ def ballots(
     cases = [np.append([NOTHING, CONTENT], own) for own in shown]
     sizes = [len(case) for case in cases]
     if study:
-        influence = Influence(study, answers, fitted.topics.of_task if fitted.topics else None)
+        influence = Influence(study, answers)
         flat = influence.chances(tasks.repeat(sizes), labels.repeat(sizes), np.concatenate(cases))
         chances = np.split(flat, np.cumsum(sizes)[:-1])
     else:

@@ -106,18 +106,23 @@ class Residuals:
         return np.log(here * (1 - usual) / (usual * (1 - here)))
 
 
-def with_expertise(answers: Answers, verdict: Verdict, topics: Ints) -> csr_array | None:
-    """The verdict's rows with each vote reweighed by topic; None unless the answers support it."""
-    probabilities, checked, discount = verdict.rows, verdict.tested, verdict.discount
-    residuals = Residuals.of(answers, probabilities, topics, checked, by_class=True)
+def topic_bonus(answers: Answers, verdict: Verdict, topics: Ints) -> Floats | None:
+    """What its topic adds to each answer's log odds; None unless the answers support it."""
+    residuals = Residuals.of(answers, verdict.rows, topics, verdict.tested, by_class=True)
     if not residuals.differ(SUPPORT):
         return None
-    task = np.repeat(np.arange(answers.n_tasks), np.diff(probabilities.indptr))
-    share = answers.weight * (topics != NO_TOPIC)[answers.task] / discount[answers.task]
-    revised = probabilities.copy()
-    for _ in range(ROUNDS):
-        bonus = csr_array((residuals.bonus() * share, (answers.task, answers.label)), revised.shape)
-        odds = probabilities.data * np.exp(bonus[task, probabilities.indices].clip(-50, 50))
-        revised.data = odds * (probabilities.sum(axis=1) / totals(task, odds, 0))[task]
-        residuals = Residuals.of(answers, revised, topics, checked, by_class=True)
-    return revised
+    share = answers.weight * (topics != NO_TOPIC)[answers.task]
+    for _ in range(ROUNDS - 1):
+        revised = reweighed(verdict, answers, share * residuals.bonus())
+        residuals = Residuals.of(answers, revised, topics, verdict.tested, by_class=True)
+    return share * residuals.bonus()
+
+
+def reweighed(verdict: Verdict, answers: Answers, bonus: Floats) -> csr_array:
+    """The verdict's rows, with a `bonus` for each answer."""
+    rows, discounted = verdict.rows.copy(), bonus / verdict.discount[answers.task]
+    task = np.repeat(np.arange(answers.n_tasks), np.diff(rows.indptr))
+    added = csr_array((discounted, (answers.task, answers.label)), rows.shape)[task, rows.indices]
+    odds = rows.data * np.exp(added.clip(-50, 50))
+    rows.data = odds * (rows.sum(axis=1) / totals(task, odds, answers.n_tasks))[task]
+    return rows

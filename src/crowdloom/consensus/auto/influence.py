@@ -4,17 +4,16 @@ Every fitted parameter is kept. Gold is hidden, as it would leave nothing to mov
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdloom.consensus.auto.by_topic import NO_TOPIC, ROUNDS, Residuals
+from crowdloom.consensus.auto.by_topic import reweighed
 from crowdloom.consensus.auto.model import Study
 from crowdloom.consensus.auto.verdict import Verdict
 from crowdloom.consensus.grid import Grid, Sheet
 from crowdloom.data.answers import NO_GOLD, Answers
-from crowdloom.data.arrays import Floats, Ints, log, ragged_range, totals
+from crowdloom.data.arrays import Floats, Ints, ragged_range
 from crowdloom.driver.blocks import Blocks
 
 NOTHING, CONTENT = -1, -2  # to leave out, in place of a row of the answers
@@ -26,7 +25,6 @@ class Influence:
 
     study: Study
     answers: Answers
-    topics: Ints | None = None
 
     def chances(self, tasks: Ints, labels: Ints, without: Ints) -> Floats:
         """The probability of each label on its task, `without` a row of the answers."""
@@ -57,46 +55,9 @@ class Influence:
         leaning = None if cases.leaning is None else cases.leaning * (without != CONTENT)
         cases = replace(cases, answers=left, cell=sheet.cell[row - first_row], leaning=leaning)
         crowd = replace(verdict.crowd, sheets=Blocks([cases]))
-        judged = Verdict.of(crowd, verdict.blend, *self._content)
-        return judged.rows if self._bonus is None else _reweighed(judged, left, self._bonus[row])
-
-    @cached_property
-    def _bonus(self) -> Floats | None:
-        """What its topic added to each answer's log odds, in the last round of `with_expertise`."""
-        verdict, answers, topics = self.study.verdict, self.answers, self.topics
-        if topics is None or not self.study.uses_topics:
-            return None
-        bonus, share = np.zeros(len(answers)), answers.weight * (topics != NO_TOPIC)[answers.task]
-        for _ in range(ROUNDS):
-            rows = _reweighed(verdict, answers, bonus)
-            bonus = share * Residuals.of(answers, rows, topics, verdict.tested, True).bonus()
-        return bonus
-
-    @cached_property
-    def _content(self) -> tuple[float, float]:
-        """The content's voice and strength. A verdict does not keep its voice, but shows it:
-
-        log rows · their discount − log beliefs · theirs = voice · leaning + a constant a task.
-        """
-        verdict, informed = self.study.verdict, self.study.informed
-        if informed is None or not self.study.uses_content:
-            return 0.0, 0.0
-        for sheet in verdict.crowd.sheets.parts:
-            assert sheet.leaning is not None
-            discount = verdict.blend.discount(sheet.answers)
-            beliefs = verdict.blend.beliefs(sheet, discount)
-            named = (sheet.classes >= 0) & (sheet.classes < sheet.answers.n_classes)
-            slot, task = np.nonzero(named & (beliefs > 1e-9))
-            classes = np.broadcast_to(sheet.classes, beliefs.shape)[slot, task]
-            after = verdict.rows[task + sheet.first_task, classes]
-            slot, task, after = slot[after > 0], task[after > 0], after[after > 0]
-            moved = log(after) * verdict.discount[sheet.span][task]
-            moved -= log(beliefs[slot, task]) * discount[task]
-            leaning = sheet.leaning[slot, task]
-            leaning -= totals(task, leaning, 0)[task] / np.bincount(task)[task]
-            if leaning @ leaning > 1e-6:
-                return float(moved @ leaning / (leaning @ leaning)), informed.strength
-        return 0.0, 0.0
+        judged = Verdict.of(crowd, verdict.blend, verdict.voice, verdict.strength)
+        bonus = self.study.bonus
+        return judged.rows if bonus is None else reweighed(judged, left, bonus[row])
 
 
 def rows_of(answers: Answers, tasks: Ints) -> tuple[Ints, Ints]:
@@ -105,15 +66,6 @@ def rows_of(answers: Answers, tasks: Ints) -> tuple[Ints, Ints]:
     starts, stops = np.searchsorted(answers.task, [tasks, tasks + 1])
     owner, place = ragged_range(stops - starts)
     return owner, starts[owner] + place
-
-
-def _reweighed(verdict: Verdict, answers: Answers, bonus: Floats) -> csr_array:
-    rows, discounted = verdict.rows.copy(), bonus / verdict.discount[answers.task]
-    task = np.repeat(np.arange(answers.n_tasks), np.diff(rows.indptr))
-    added = csr_array((discounted, (answers.task, answers.label)), rows.shape)[task, rows.indices]
-    odds = rows.data * np.exp(added.clip(-50, 50))
-    rows.data = odds * (rows.sum(axis=1) / totals(task, odds, answers.n_tasks))[task]
-    return rows
 
 
 def _cases(sheet: Sheet, grid: Grid, tasks: Ints, gone: Ints) -> Sheet:

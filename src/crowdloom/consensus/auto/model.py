@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from crowdloom.consensus.auto.blend import Blend
-from crowdloom.consensus.auto.by_topic import with_expertise
+from crowdloom.consensus.auto.by_topic import reweighed, topic_bonus
 from crowdloom.consensus.auto.copies import find_groups, merged
 from crowdloom.consensus.auto.informed import Informed, inform
 from crowdloom.consensus.auto.memory import Record
@@ -17,7 +17,7 @@ from crowdloom.consensus.fit import Fit
 from crowdloom.consensus.grid import Crowd
 from crowdloom.consensus.start import led_by_gold
 from crowdloom.data.answers import Answers
-from crowdloom.data.arrays import Ints
+from crowdloom.data.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,11 @@ class Study:
     recalled: tuple[Recalled, ...]
     informed: Informed | None
     uses_content: bool
-    uses_topics: bool
+    bonus: Floats | None  # of each answer, if its topic counts
+
+    @property
+    def uses_topics(self) -> bool:
+        return self.bonus is not None
 
 
 @dataclass(frozen=True)
@@ -80,11 +84,12 @@ class Auto:
             informed = inform(answers, crowd, alone.blend, known.panel, records, scale)
             if informed.verdict and safe_change(alone.rows, informed.verdict.rows, answers.voices):
                 verdict, recalled = informed.verdict, informed.recalled
-        rows = verdict.rows
-        if known.topics is not None:
-            revised = with_expertise(answers, verdict, known.topics)
-            if revised is not None and safe_change(rows, revised, answers.voices):
-                rows = revised
+        rows, bonus = verdict.rows, None
+        found = None if known.topics is None else topic_bonus(answers, verdict, known.topics)
+        if found is not None:
+            revised = reweighed(verdict, answers, found)
+            if safe_change(rows, revised, answers.voices):
+                rows, bonus = revised, found
 
         readings = [reading for _, reading in verdict.blend.readings]
         fit = Fit(
@@ -94,5 +99,4 @@ class Auto:
             parameters={} if verdict is alone else {"tested": verdict.tested},
             notes=verdict.blend.notes,
         )
-        uses = verdict is not alone, rows is not verdict.rows
-        return Study(fit, verdict, groups, recalled, informed, *uses)
+        return Study(fit, verdict, groups, recalled, informed, verdict is not alone, bonus)

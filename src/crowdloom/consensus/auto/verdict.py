@@ -24,6 +24,8 @@ class Verdict:
     rows: csr_array
     discount: Floats
     tested: Floats
+    voice: float
+    strength: float
 
     @classmethod
     def of(cls, crowd: Crowd, blend: Blend, voice: float = 0.0, strength: float = 0.0) -> Verdict:
@@ -42,7 +44,8 @@ class Verdict:
             return sheet.rows(beliefs, blend.shares), discount, sheet.tested.astype(float)
 
         rows, discount, tested = zip(*crowd.sheets.collect(judge), strict=True)
-        return cls(crowd, blend, stack(rows), np.concatenate(discount), np.concatenate(tested))
+        per_task = np.concatenate(discount), np.concatenate(tested)
+        return cls(crowd, blend, stack(rows), *per_task, voice, strength)
 
 
 def safe_change(old: csr_array, new: csr_array, answered: Floats) -> bool:
