@@ -44,6 +44,7 @@ def main(folder: Path) -> None:
         ("auto, with the pixels", auto),
     ):
         print(f"  {name:<30} {accuracy:.1%}  ({100 * (accuracy - majority):+.1f} points)")
+    print(f"\nOpen {folder / 'result' / 'report.html'} for the report.")
 
 
 if __name__ == "__main__":

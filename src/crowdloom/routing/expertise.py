@@ -73,11 +73,8 @@ class Expertise:
 
 def evidence_of(checks: Checks, shares: Floats, n_voices: int) -> tuple[Floats, Floats]:
     """The log likelihood of each skill (skills × voices), and each voice's checked answers."""
-    cell = distinct(checks.voice * np.int64(len(shares)) + checks.label, n_voices * len(shares))[1]
-    same, given = np.bincount(cell)[cell] - 1, np.bincount(checks.voice)[checks.voice] - 1
-    habit = (same + USUAL_LABELS * shares[checks.label]) / (given + USUAL_LABELS)
     tested = np.flatnonzero(checks.weight)
-    surplus = (checks.support / habit - 1)[tested].astype(np.float32)
+    surplus = _surplus(checks, shares, n_voices)[tested]
     voice, weight = checks.voice[tested], checks.weight[tested]
     partner = checks.partner[tested]
     paired = np.flatnonzero(partner != NO_PARTNER)
@@ -89,6 +86,15 @@ def evidence_of(checks: Checks, shares: Floats, n_voices: int) -> tuple[Floats, 
         whose = csc_array((weight[rows], voice[rows], np.arange(size + 1)), (n_voices, size))
         evidence += whose @ np.log(1 + np.outer(surplus[rows], SKILLS.astype(np.float32)))
     return evidence.T, totals(voice, weight, n_voices)
+
+
+def _surplus(checks: Checks, shares: Floats, n_voices: int) -> Floats:
+    """q / h − 1. In place, as there is one for each answer."""
+    cell = distinct(checks.voice * np.int64(len(shares)) + checks.label, n_voices * len(shares))[1]
+    habit = (USUAL_LABELS * shares)[checks.label]
+    habit += (np.bincount(cell) - 1)[cell]
+    habit /= (np.bincount(checks.voice) - 1 + USUAL_LABELS)[checks.voice]
+    return (np.divide(checks.support, habit, out=habit) - 1).astype(np.float32)
 
 
 def recalled_from(records: Sequence[Record], shares: Floats, n_workers: int) -> Floats:
