@@ -279,6 +279,7 @@ def test_an_export_of_answers_is_a_history_too(write):
             FILES["Label Studio, indented"].replace('"lead_time": 4', '"lead_time": []', 1),
             "line 2, record 1: not as",
         ),
+        ("_unit_id,_worker_id\n1,a\n", "no column of answers"),
         (FILES["Prodigy"].replace("}\n", "\n", 3), "not a whole JSON"),
         (FILES["Amazon MTurk"].replace(",w1,", ",,", 1), "row 3: there is a label, but the worker"),
         (
@@ -290,7 +291,7 @@ def test_an_export_of_answers_is_a_history_too(write):
             "limit of 64 levels",
         ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_export_is_named_by_its_place(write, text, message):
     with pytest.raises(InputError, match=message):

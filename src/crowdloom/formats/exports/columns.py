@@ -39,6 +39,7 @@ def roles_of(
     options: TableOptions,
 ) -> Roles:
     """A column of text is a question if that is `known`, or if it differs within a task."""
+    require(bool(columns), f"{table.name}: this export has no column of answers")
     rows = table.frame.select(columns).with_columns(tasks.rename("\0task"))
     each = rows.group_by("\0task")
     differs = each.agg(pl.all().n_unique() > 1).drop("\0task").max()
