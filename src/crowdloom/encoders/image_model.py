@@ -53,12 +53,10 @@ def load_image_model(model: str) -> Callable[[Sequence[str]], Floats]:
 
 def _pixels(path: str) -> Floats:
     """The upright picture's central square, as SIDE × SIDE × 3 values from 0 to 255."""
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
     try:
-        with Image.open(Path(path), formats=FORMATS) as file:
-            file.draft("RGB", (2 * SIDE, 2 * SIDE))  # a large JPEG is decoded small
-            image = in_colour(ImageOps.exif_transpose(file))
+        image = upright(Path(path), 2 * SIDE)
     except UnidentifiedImageError:
         raise UnreadableImageError(path, f"it is none of {', '.join(FORMATS)}") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
@@ -68,7 +66,16 @@ def _pixels(path: str) -> Floats:
     return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box), np.float32)
 
 
-def in_colour(image: Any) -> Any:
+def upright(path: Path, side: int) -> Any:
+    """The picture in colour, turned as its file says. A large JPEG is decoded at about `side`."""
+    from PIL import Image, ImageOps
+
+    with Image.open(path, formats=FORMATS) as file:
+        file.draft("RGB", (side, side))
+        return _in_colour(ImageOps.exif_transpose(file))
+
+
+def _in_colour(image: Any) -> Any:
     """Pillow's own conversion turns 16-bit pictures white, and drawings on clear ground black."""
     from PIL import Image
 

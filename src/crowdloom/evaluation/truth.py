@@ -1,9 +1,10 @@
 """The truth, coded as each question's parts are. Only the scoring sees it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from crowdloom.data.answers import NO_GOLD
 from crowdloom.data.arrays import Bools, Ints
@@ -73,11 +74,11 @@ def _scored(project: Project, truth: Table) -> tuple[Ints, Table]:
     answered = (tasks != UNKNOWN) & (project.answers.voices[tasks] > 0)
     if not answered.any():
         raise no_match(truth, project.tasks)
-    scored = np.flatnonzero(answered & (project.answers.gold[tasks] == NO_GOLD))
+    scored = answered & (project.answers.gold[tasks] == NO_GOLD)
     require(
-        len(scored) > 0, f"{truth.name}: all its answered tasks are gold, so none can be scored"
+        bool(scored.any()), f"{truth.name}: all its answered tasks are gold, so none can be scored"
     )
-    return tasks[scored], replace(truth, frame=truth.frame[scored])
+    return tasks[scored], truth.where(pl.Series(scored))
 
 
 def _classes(project: Project, truth: Table, exact: bool) -> Ints:

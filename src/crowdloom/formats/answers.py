@@ -17,7 +17,7 @@ from crowdloom.formats.reading import Source, TableLike, sources_of, with_roles
 from crowdloom.formats.roles import usual_names
 from crowdloom.formats.table import Table, locate, matching
 from crowdloom.formats.tasks import read_tasks
-from crowdloom.formats.ticks import with_lists_as_text
+from crowdloom.formats.ticks import with_listed_labels, with_lists_as_text
 from crowdloom.formats.wide.answers import read_wide
 from crowdloom.formats.wide.names import is_derived, is_gold, stem
 from crowdloom.wording import quoted, some
@@ -111,10 +111,7 @@ def _read_long(
             locate(source.name, header, wanted)
         except InputError as error:
             raise InputError(f"{error} {_OTHER_LAYOUTS}") if len(header) > 3 else error from None
-    table = source.table(wanted)
-    if "label" in wanted and (found := matching(table.frame.columns, wanted["label"])):
-        table = with_lists_as_text(table, table.frame.columns[found[0]])
-    table = with_roles(table, wanted)
+    table = with_roles(with_listed_labels(source.table(wanted), wanted), wanted)
     if one_rater:
         table = replace(table, frame=table.frame.with_columns(worker=pl.lit(source.title)))
         table = table.noting(f"read as the answers of {quoted(source.title)}.")
@@ -129,11 +126,9 @@ def _refuse_unnamed_workers(source: Source, header: Sequence[str], options: Tabl
 
 def _by_question(table: Table, options: TableOptions) -> Table:
     """From a column for each of the chosen questions."""
-    header, frames = table.frame.columns, []
+    frames = []
     for question in options.questions:
-        found = matching(header, [question])
-        require(bool(found), f"{table.name}: no column {quoted(question)}; it has {some(header)}")
-        name = header[found[0]]
+        name = table.called(question)
         label = as_text(with_lists_as_text(table, name).frame[name])
         if table.decimal_comma and not options.is_multi(question):
             label = with_decimal_points(label)

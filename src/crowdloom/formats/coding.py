@@ -80,12 +80,12 @@ def _ticked(
         f"{asked.place}: nobody ticked anything. Declare the options with --classes.",
     )
     parts: list[Project] = []
+    gold_tasks = None if gold is None else shared.tasks.codes(gold.frame["task"])
     for key, name in (names or {"": "ticked"}).items():
         ticked = ticks.ticked(key).astype(np.int32)
         answers, notes = _one_voice(*codes, ticked[: len(given)], shared, 2, options)
-        if gold is not None:
-            tasks = shared.tasks.codes(gold.frame["task"])
-            answers = _with_gold(answers, tasks, ticked[len(given) :])
+        if gold_tasks is not None:
+            answers = _with_gold(answers, gold_tasks, ticked[len(given) :])
             notes.insert(0, _gold_note(answers, []))
         classes = Vocabulary(pl.Series([f"not {name}", name]))
         parts.append(replace(shared, answers=answers, classes=classes, notes=tuple(notes)))

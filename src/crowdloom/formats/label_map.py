@@ -1,6 +1,7 @@
 """Classes that were renamed along the way."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import polars as pl
@@ -30,6 +31,11 @@ def read_label_map(options: TableOptions) -> dict[str, str]:
                 f"the label map turns {quoted(old)} into both {quoted(other)} and {quoted(name)}",
             )
     return renamed
+
+
+def with_label_map_read(options: TableOptions) -> TableOptions:
+    """So that its files are opened once, and not again for each sheet."""
+    return replace(options, label_map=read_label_map(options))
 
 
 def relabelled(table: Table, renamed: Mapping[str, str], exact: bool) -> Table:

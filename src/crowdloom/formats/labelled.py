@@ -3,25 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from crowdloom.data.vocabulary import as_text, fold, is_plain
+from crowdloom.data.vocabulary import as_text, fold
 from crowdloom.errors import InputError, require
+from crowdloom.formats.haul import Haul, extra_text, joined
 from crowdloom.formats.labels import label_key, with_labels
 from crowdloom.formats.options import TableOptions
+from crowdloom.formats.questions import Asked
 from crowdloom.formats.reading import TableLike, open_table, with_roles
-from crowdloom.formats.table import Table, is_blank, matching, without_blanks
-from crowdloom.formats.ticks import with_lists_as_text
+from crowdloom.formats.table import Table, is_blank
+from crowdloom.formats.ticks import with_listed_labels
 from crowdloom.wording import counted, quoted, some
 
 
 def read_labelled(source: TableLike, what: str, options: TableOptions) -> Table:
     """The columns task and label, and question if it has one. Each task has one row a question."""
     wanted = options.names("task", "label")
-    table = open_table(source, what, options, wanted)
-    for place in matching(table.frame.columns, wanted["label"])[:1]:
-        table = with_lists_as_text(table, table.frame.columns[place])
-    table = with_roles(table, wanted)
-    found = [table.frame[:, place] for place in matching(table.frame.columns, ["question"])[:1]]
-    asked = [without_blanks(c).str.strip_chars().rename("question") for c in found if is_plain(c)]
+    table = with_roles(
+        with_listed_labels(open_table(source, what, options, wanted), wanted), wanted
+    )
+    asked = [] if (question := extra_text(table, "question")) is None else [question]
     rows = replace(table, frame=table.frame.select("task", "label", *asked))
     table = with_labels(_blanks_as_empty(rows, options), replace(options, blank_label=None))
     require(len(table.frame) > 0, f"{table.name}: no row below the header has a label")
@@ -58,6 +58,22 @@ def once_each(table: Table, what: str, exact: bool) -> Table:
             f"{quoted(table.frame[first, 'label'])} in row {table.rows[first]}",
         )
     return table
+
+
+def golds_of(
+    hauls: Sequence[Haul], known: Table | None, questions: Sequence[Asked], options: TableOptions
+) -> dict[str | None, Table]:
+    """The gold of each question. What the caller gives goes before what came with the answers."""
+    found = joined([haul.gold for haul in hauls], "task", "question")
+    if known is None and found is None:
+        return {}
+    labels = {question.name: question.labels for question in questions}
+    given, beside = (
+        {} if table is None else by_question(table, {**labels}, options.exact_labels, strict)
+        for table, strict in ((known, not options.questions), (found, False))
+    )
+    merged = {name: joined([given.get(name), beside.get(name)], "task") for name in labels}
+    return {name: table for name, table in merged.items() if table is not None}
 
 
 def by_question(

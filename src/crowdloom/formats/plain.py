@@ -12,14 +12,14 @@ from crowdloom.formats.answers import read_hauls
 from crowdloom.formats.exports.platforms import IsHistory
 from crowdloom.formats.haul import Haul, joined
 from crowdloom.formats.history import read_history
-from crowdloom.formats.label_map import read_label_map, relabelled
-from crowdloom.formats.labelled import by_question
+from crowdloom.formats.label_map import read_label_map, relabelled, with_label_map_read
+from crowdloom.formats.labelled import golds_of
 from crowdloom.formats.labels import label_key
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.questions import Asked, blank_note, split_questions
 from crowdloom.formats.reading import TableLike
-from crowdloom.formats.table import Table, is_blank
-from crowdloom.formats.ticks import split_cells
+from crowdloom.formats.table import Table, has_ids
+from crowdloom.formats.ticks import renamed_ticks, split_cells
 from crowdloom.wording import counted, quoted
 
 PLAIN_TABLES = ("answers", "gold", "tasks", "skipped", "history")
@@ -28,6 +28,7 @@ Converted = tuple[dict[str, pl.DataFrame], list[str]]
 
 def plain_tables(given: Sequence[TableLike], options: TableOptions) -> Converted:
     """Those of `PLAIN_TABLES` that have rows, and the lines of a summary."""
+    options = with_label_map_read(options)
     try:
         hauls = read_hauls(given, options)
     except IsHistory:
@@ -83,22 +84,14 @@ def _answers(hauls: Sequence[Haul], options: TableOptions) -> Converted:
         name for name in order if name in answers and (name in order[:3] or answers[name].count())
     )
 
-    golds = []
-    if (gold := joined([haul.gold for haul in hauls], "task", "question")) is not None:
-        tables = by_question(
-            gold, {q.name: q.labels for q in questions}, options.exact_labels, False
-        )
-        for question in (q for q in questions if q.name in tables):
-            own = tables[question.name]
-            own = (
-                own if question.kind == "multi" else relabelled(own, renamed, options.exact_labels)
-            )
-            golds.append(plain(own, question))
+    golds, tables = [], golds_of(hauls, None, questions, options)
+    for question in (q for q in questions if q.name in tables):
+        own = tables[question.name]
+        if question.kind != "multi":
+            own = relabelled(own, renamed, options.exact_labels)
+        golds.append(plain(own, question))
     blanks = [*unasked, *(table for question in questions for table in question.blanks)]
-    skips = [
-        t.where(~is_blank(t.frame["task"]) & ~is_blank(t.frame["worker"]))
-        for t in (*blanks, *filter(None, (h.skipped for h in hauls)))
-    ]
+    skips = [t.where(has_ids(t)) for t in (*blanks, *filter(None, (h.skipped for h in hauls)))]
     skipped = joined(
         [replace(t, frame=pl.DataFrame([as_text(t.frame[r]) for r in order[:2]])) for t in skips],
         *order[:2],
@@ -121,14 +114,7 @@ def _answers(hauls: Sequence[Haul], options: TableOptions) -> Converted:
 
 def _as_lists(labels: pl.Series, renamed: Mapping[str, str], exact: bool) -> pl.Series:
     spellings = labels.unique().sort().to_list()
-    lists = [
-        ticks_text(
-            dict.fromkeys(
-                filter(None, (renamed.get(label_key(name, exact), name) for name in names))
-            )
-        )
-        for names in split_cells(spellings)
-    ]
+    lists = [ticks_text(dict.fromkeys(names)) for names in renamed_ticks(spellings, renamed, exact)]
     return labels.replace(spellings, lists) if spellings else labels
 
 

@@ -1,6 +1,6 @@
 """Answers, gold and tasks tables, checked and coded as one survey."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,12 +16,12 @@ from crowdloom.formats.answers import read_hauls
 from crowdloom.formats.coding import coded_question
 from crowdloom.formats.haul import Haul, joined
 from crowdloom.formats.ids import lookalike_notes, no_match, refuse_near_misses
-from crowdloom.formats.label_map import read_label_map
-from crowdloom.formats.labelled import by_question, read_labelled
+from crowdloom.formats.label_map import read_label_map, with_label_map_read
+from crowdloom.formats.labelled import golds_of, read_labelled
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.questions import Asked, blank_note, split_questions
+from crowdloom.formats.questions import blank_note, split_questions
 from crowdloom.formats.reading import TableLike
-from crowdloom.formats.table import Table, is_blank
+from crowdloom.formats.table import Table, has_ids
 from crowdloom.formats.tasks import content_of, read_source, read_tasks
 from crowdloom.formats.workers import read_groups
 from crowdloom.wording import counted
@@ -36,6 +36,7 @@ def read_survey(
     workers: TableLike | None = None,
     may_be_empty: bool = False,
 ) -> Survey:
+    options = with_label_map_read(options)
     return survey_of(
         read_hauls(answers, options), options, tasks, sources, gold, workers, may_be_empty
     )
@@ -64,7 +65,7 @@ def survey_of(
         names = known.frame["question"].drop_nulls().unique(maintain_order=True)
         questions = [replace(questions[0], name=name) for name in names] or questions
         sizes = [0] * len(questions)
-    golds = _golds(hauls, known, questions, options)
+    golds = golds_of(hauls, known, questions, options)
     answered, task = _coded(tables, "task")
     worker_ids, worker = _coded(tables, "worker")
     notes = [note for table in (*read, *filter(None, [known])) for note in table.notes]
@@ -140,26 +141,9 @@ def _shared(
     )
 
 
-def _golds(
-    hauls: Sequence[Haul], known: Table | None, questions: Sequence[Asked], options: TableOptions
-) -> Mapping[str | None, Table]:
-    """The gold of each question. What the caller gives goes before what came with the answers."""
-    found = joined([haul.gold for haul in hauls], "task", "question")
-    if known is None and found is None:
-        return {}
-    labels = {question.name: question.labels for question in questions}
-    given, beside = (
-        {} if table is None else by_question(table, {**labels}, options.exact_labels, strict)
-        for table, strict in ((known, not options.questions), (found, False))
-    )
-    merged = {name: joined([given.get(name), beside.get(name)], "task") for name in labels}
-    return {name: table for name, table in merged.items() if table is not None}
-
-
 def _asked(table: Table) -> pl.Series:
     """The tasks that some worker was given. A footnote in the first column has no worker."""
-    tasks = table.frame["task"]
-    return tasks.filter(~is_blank(tasks) & ~is_blank(table.frame["worker"]))
+    return table.frame["task"].filter(has_ids(table))
 
 
 def _among(tasks: Vocabulary, codes: Ints, named: Sequence[pl.Series]) -> Bools:

@@ -50,6 +50,13 @@ class Table:
             return without_blanks(self.frame[name])
         return pl.Series(name, dtype=pl.String).clear(len(self.frame))
 
+    def called(self, name: str) -> str:
+        """The column that the caller means by `name`."""
+        header = self.frame.columns
+        found = matching(header, [name])
+        require(bool(found), f"{self.name}: no column {quoted(name)}; it has {some(header)}")
+        return header[found[0]]
+
     def keyword(self, name: str) -> pl.Series:
         """As `text`, in lower case and without outer spaces."""
         return self.text(name).str.strip_chars().str.to_lowercase()
@@ -117,6 +124,11 @@ def is_blank(values: pl.Series) -> pl.Series:
             return values.is_null()
         return (values.str.strip_chars_start().str.len_bytes() == 0).fill_null(True)
     return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
+
+
+def has_ids(table: Table) -> pl.Series:
+    """The rows that name both a task and a worker."""
+    return ~is_blank(table.frame["task"]) & ~is_blank(table.frame["worker"])
 
 
 def without_blanks(values: pl.Series) -> pl.Series:

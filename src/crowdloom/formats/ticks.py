@@ -13,7 +13,7 @@ from crowdloom.data.ticks import ticks_of, ticks_text
 from crowdloom.data.vocabulary import Vocabulary, as_text, is_plain
 from crowdloom.errors import require
 from crowdloom.formats.labels import label_key, natural
-from crowdloom.formats.table import Table, is_blank
+from crowdloom.formats.table import Table, Wanted, has_ids, is_blank, matching
 from crowdloom.wording import quoted, some
 
 MOST_OPTIONS = 1000
@@ -29,6 +29,12 @@ def with_lists_as_text(table: Table, column: str) -> Table:
     return table.with_column(
         pl.Series(column, [None if t is None else ticks_text(t) for t in texts], pl.String)
     )
+
+
+def with_listed_labels(table: Table, wanted: Wanted) -> Table:
+    """The same, for the label's column if it is `wanted` and there."""
+    found = matching(table.frame.columns, wanted.get("label", ()))
+    return with_lists_as_text(table, table.frame.columns[found[0]]) if found else table
 
 
 def are_lists(labels: pl.Series) -> bool:
@@ -47,7 +53,7 @@ def are_lists(labels: pl.Series) -> bool:
 def as_typed_ticks(table: Table) -> Table:
     """Where options are typed and not listed, a blank ticks none, and each may have its own row."""
     frame, who = table.frame, ["task", "worker"]
-    named = ~is_blank(frame["task"]) & ~is_blank(frame["worker"])
+    named = has_ids(table)
     blank = is_blank(frame["label"])
     labels = as_text(frame["label"]).set(blank & named, "[]")
     several = labels.str.contains(rf"[{SEPARATORS}]").any()
@@ -72,6 +78,16 @@ def split_cells(spellings: Sequence[str]) -> list[list[str]]:
     ]
 
 
+def renamed_ticks(
+    spellings: Sequence[str], renamed: Mapping[str, str], exact: bool
+) -> list[list[str]]:
+    """Each cell's options under their new names, without those that were renamed to nothing."""
+    return [
+        list(filter(None, (renamed.get(label_key(name, exact), name) for name in names)))
+        for names in split_cells(spellings)
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class Ticks:
     """Each row's `spelling` of its cell, and for each spelling the keys of its options."""
@@ -85,10 +101,11 @@ class Ticks:
         spellings = Vocabulary(as_text(labels).unique().sort())
         spelling, names, keys = spellings.codes(as_text(labels)), Counter[str](), []
         uses = np.bincount(spelling, minlength=len(spellings)).tolist()
-        for ticked, count in zip(split_cells(spellings.values.to_list()), uses, strict=True):
-            ticked = [renamed.get(label_key(name, exact), name) for name in ticked if name.strip()]
-            keys.append({label_key(name, exact) for name in ticked if name})
-            names.update(dict.fromkeys(filter(None, ticked), count))
+        cells = renamed_ticks(spellings.values.to_list(), renamed, exact)
+        for cell, count in zip(cells, uses, strict=True):
+            ticked = [name for name in cell if name.strip()]
+            keys.append({label_key(name, exact) for name in ticked})
+            names.update(dict.fromkeys(ticked, count))
         return cls(spelling, keys, names)
 
     def ticked(self, key: str) -> Bools:

@@ -16,7 +16,7 @@ from crowdloom.pipeline.fitted import Fitted
 from crowdloom.pipeline.outcome import Outcome
 from crowdloom.report.text import class_names, seconds_text
 
-GUESSING, SAME, FAST, REVERSED = FLAGS = (
+GUESSING, SAME, FAST, REVERSED = (
     "guessing",
     "always the same answer",
     "far too fast",

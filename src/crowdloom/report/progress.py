@@ -11,7 +11,7 @@ from crowdloom.pipeline.findings import Findings
 from crowdloom.pipeline.outcome import Outcome
 from crowdloom.report.text import short
 from crowdloom.routing.briefing import router_for
-from crowdloom.routing.joint import overall
+from crowdloom.routing.joint import guessers, overall
 from crowdloom.routing.standing import Standing
 from crowdloom.routing.stopping import DONE, STATUSES, Rules
 from crowdloom.wording import counted
@@ -91,9 +91,7 @@ class Asked:
 
     @property
     def barred(self) -> Bools:
-        """The workers who guess on most of its parts."""
-        values = self.standing.router.joint.parts
-        return np.mean([values[part].skills.guessing for part in self.parts], axis=0) > 0.5
+        return guessers([self.standing.router.joint.parts[part] for part in self.parts])
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,11 @@
 import re
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from crowdloom.report.text import about, ends, percent, seconds_text, short, signed
 from crowdloom.wording import counted
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 # Control characters, marks that turn the text after them around, and what UTF-8 cannot hold.
 UNPRINTABLE = re.compile("[\0-\b\v\f\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,8 +23,6 @@ def asset(name: str) -> str:
 
 @cache
 def _environment() -> Environment:
-    from jinja2 import Environment, FunctionLoader, StrictUndefined
-
     environment = Environment(
         loader=FunctionLoader(asset),
         autoescape=True,

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from crowdloom.data.project import Content
 from crowdloom.encoders.embedded import LARGEST_IMAGE, image_path, is_file
-from crowdloom.encoders.image_model import ENDINGS, FORMATS, in_colour
+from crowdloom.encoders.image_model import ENDINGS, upright
 
 SIDE = 200
 ADDRESS = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:|[/\\]{2}")  # two slashes name another machine
@@ -17,16 +17,14 @@ def thumbnail(content: Content, cell: str) -> str | None:
     if not re.search(ENDINGS, cell[-8:]) or ADDRESS.match(cell):
         return None
     try:
-        from PIL import Image, ImageOps
+        from PIL import Image
     except ImportError:
         return None
     path, small = image_path(content, cell), BytesIO()
     try:
         if not is_file(path) or path.stat().st_size > LARGEST_IMAGE:
             return None
-        with Image.open(path, formats=FORMATS) as file:
-            file.draft("RGB", (SIDE, SIDE))  # a large JPEG is decoded small
-            image = in_colour(ImageOps.exif_transpose(file))
+        image = upright(path, SIDE)
         image.thumbnail((SIDE, SIDE))
         image.info.clear()  # a comment in the file would travel with the report
         image.save(small, "JPEG", quality=70)

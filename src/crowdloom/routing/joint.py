@@ -28,8 +28,7 @@ class Joint:
 
     @property
     def guessing(self) -> Bools:
-        """The workers who guess on most parts."""
-        return np.mean([part.skills.guessing for part in self.parts], axis=0) > 0.5
+        return guessers(self.parts)
 
     def answers(self, tasks: Ints) -> Ints:
         return np.stack([board.answers[tasks] for board in self.boards]).max(axis=0)
@@ -92,6 +91,11 @@ class Joint:
         return np.any([part.due[workers] for part in self.parts], axis=0) & (
             checked < FAIR_TRIAL - 0.5
         )
+
+
+def guessers(parts: Sequence[Value]) -> Bools:
+    """The workers who guess on most of these parts."""
+    return np.mean([part.skills.guessing for part in parts], axis=0) > 0.5
 
 
 def overall(statuses: Ints) -> Ints:

@@ -9,7 +9,7 @@ import polars as pl
 from crowdloom.errors import require
 from crowdloom.formats.exports.columns import roles_of
 from crowdloom.formats.exports.content import described
-from crowdloom.formats.exports.export import AND, Export, answers_of, is_true, visits_of
+from crowdloom.formats.exports.export import AND, Export, answers_of, gold_of, is_true, visits_of
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import Source
 from crowdloom.formats.table import without_blanks
@@ -48,8 +48,8 @@ def read(source: Source, options: TableOptions) -> Export:
         seconds=pl.lit((ended - started).dt.total_seconds()) / page,
         void=pl.when(is_true(table.text("_tainted"))).then(pl.lit("failed quality control")),
     )
-    known = answers_of({q: _spelt_as(_ticks(table.text(f"{q}_gold")), labels[q]) for q in labels})
-    gold = known.select("question", "label", task=tasks.gather(known["visit"]))
+    known = {q: _spelt_as(_ticks(table.text(f"{q}_gold")), labels[q]) for q in labels}
+    gold = gold_of(known, tasks)
     content = described(replace(table, frame=frame.select(roles.content)), tasks)
     return Export(visits, answers_of(labels), content, gold, notes=roles.notes)
 

@@ -102,6 +102,12 @@ def answers_of(labels: Mapping[str, pl.Series]) -> pl.DataFrame:
     ).drop_nulls()
 
 
+def gold_of(labels: Mapping[str, pl.Series], tasks: pl.Series) -> pl.DataFrame:
+    """As `answers_of`, for the right answers that stand beside each visit."""
+    known = answers_of(labels)
+    return known.select("question", "label", task=tasks.gather(known["visit"]))
+
+
 def is_true(column: pl.Series) -> pl.Series:
     return (
         column.cast(pl.String)

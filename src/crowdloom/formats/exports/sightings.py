@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from crowdloom.errors import require
 from crowdloom.formats.options import TableOptions
-from crowdloom.formats.table import Table, matching
-from crowdloom.wording import counted, quoted, some
+from crowdloom.formats.table import Table
+from crowdloom.wording import counted, quoted
 
 
 def first_of(table: Table, *names: str) -> str:
@@ -29,9 +28,7 @@ def sightings(
     header = table.frame.columns
     for role, name in options.columns.items():
         if name not in (role, "") and role != "label":
-            found = matching(header, [name])
-            require(bool(found), f"{table.name}: no column {quoted(name)}; it has {some(header)}")
-            columns[role] = header[found[0]]
+            columns[role] = table.called(name)
     columns = {r: n for r, n in columns.items() if n in header and options.columns.get(r) != ""}
     frame = pl.DataFrame(
         {role: table.text(name).str.strip_chars() for role, name in columns.items()}

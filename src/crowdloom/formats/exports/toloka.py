@@ -7,7 +7,7 @@ import polars as pl
 
 from crowdloom.errors import require
 from crowdloom.formats.exports.content import described
-from crowdloom.formats.exports.export import Export, answers_of, visits_of
+from crowdloom.formats.exports.export import Export, answers_of, gold_of, visits_of
 from crowdloom.formats.options import TableOptions
 from crowdloom.formats.reading import Source
 from crowdloom.formats.table import Table
@@ -47,8 +47,7 @@ def read(source: Source, options: TableOptions) -> Export:
         seconds=pl.lit((submitted - started).dt.total_milliseconds() / 1000) / page,
         void=pl.when(~status.is_in(["approved", "accepted", "submitted"])).then(status),
     )
-    known = answers_of(golden)
-    gold = known.select("question", "label", task=tasks.gather(known["visit"]))
+    gold = gold_of(golden, tasks)
     content = described(replace(table, frame=pl.DataFrame(inputs)), tasks)
     return Export(visits, answers_of(outputs), content, gold)
 
